@@ -1,0 +1,1 @@
+"""Draw, edit and debug LLM-agent graphs in Jupyter."""

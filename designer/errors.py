@@ -1,0 +1,36 @@
+"""The base of every exception that we raise, and the wording that messages share."""
+
+from collections.abc import Iterable
+
+_MOST_NAMES_LISTED = 12
+
+
+class DesignerError(Exception):
+    """Base class of all errors raised by this package."""
+
+
+class UsageError(DesignerError, ValueError):
+    """A call cannot be honoured with these arguments, or at this point of a run."""
+
+
+def listing(names: Iterable[object]) -> str:
+    """Quote and join names for a message, cutting a long list short."""
+    quoted = [repr(name) for name in names]
+    if len(quoted) > _MOST_NAMES_LISTED:
+        quoted[_MOST_NAMES_LISTED:] = [f"and {len(quoted) - _MOST_NAMES_LISTED} more"]
+    return ", ".join(quoted)
+
+
+def did_you_mean(name: object, known: Iterable[object]) -> str:
+    """A sentence, with a leading space, that offers the nearest known name; empty if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {str(other).casefold(): other for other in known if other != name}
+    nearest = get_close_matches(str(name).casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def choices(name: object, known: Iterable[object], owner: str) -> str:
+    """The nearest name, then all of them: " Did you mean 'refund'? This graph has: 'answer', 'refund'." """
+    names = list(known)
+    return f"{did_you_mean(name, names)} {owner} has: {listing(names)}." if names else f" {owner} has none."

@@ -1,0 +1,221 @@
+"""What ``V``, ``E`` and ``Scope`` mean, apart from how they are called.
+
+The DSL drives a builder with live functions and the source parser drives one with placeholders, so the picture of a
+text and the graph that it runs cannot disagree.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from types import MappingProxyType
+from typing import Any, Literal, NoReturn
+
+from designer.errors import did_you_mean
+from designer.graph.grammar import Endpoint, ParsedEdge, parse_edge, parse_half_edge
+from designer.graph.mapping import Port, PortMapping
+from designer.graph.model import END, KINDS, START, Binding, Edge, Graph, Kind, Location, Node
+from designer.graph.problems import EdgeSyntaxError, GraphError, Problem
+
+
+def raise_problem(problem: Problem) -> NoReturn:
+    raise EdgeSyntaxError(problem) if problem.code == "edge-syntax" else GraphError(problem)
+
+
+class GraphBuilder:
+    """Collects declarations. Each fault goes to `report`; if that returns, as much as makes sense is kept."""
+
+    def __init__(
+        self,
+        name: str,
+        kind: object = "flow",
+        *,
+        location: Location | None = None,
+        report: Callable[[Problem], None] = raise_problem,
+    ) -> None:
+        self.name = name
+        self.location = location
+        self._report = report
+        self._scopes: list[Kind] = [self._known_kind(kind, "flow", location)]
+        self._nodes: dict[str, Node] = {}
+        self._edges: dict[tuple[str, str], Edge] = {}
+        self._bindings: dict[tuple[object, ...], Binding] = {}
+        self._roles: dict[str, str] = {}
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of the innermost open scope."""
+        return self._scopes[-1]
+
+    def enter_scope(self, kind: object, location: Location | None = None) -> None:
+        self._scopes.append(self._known_kind(kind, self.kind, location))
+
+    def leave_scope(self) -> None:
+        self._scopes.pop()
+
+    def add_node(
+        self,
+        name: str,
+        func: Any = None,
+        *,
+        label: str | None = None,
+        nested: Graph | None = None,
+        is_break: bool = False,
+        for_each: Iterable[Port] = (),
+        filter: bool = False,
+        flat: bool = False,
+        as_start: bool = False,
+        as_end: bool = False,
+        location: Location | None = None,
+    ) -> None:
+        """Declare a node, or add options to one. Its function is kept unless a new one is given."""
+        old = self._nodes.get(name) or Node(name)
+        ports = tuple(int(port) if isinstance(port, str) and port.isdecimal() else port for port in for_each)
+        keeps_func = func is None
+        node = Node(
+            name,
+            func=old.func if keeps_func else func,
+            label=label or (old.label if keeps_func else None),
+            nested=old.nested if keeps_func else nested,
+            is_break=is_break or old.is_break,
+            for_each=ports or old.for_each,
+            filter=filter or old.filter,
+            flat=flat or old.flat,
+            declared=True,
+            location=old.location if old.declared and keeps_func else location,
+        )
+        for code, message, hint in self._option_faults(node, sets_break=is_break, sets_batch=bool(ports)):
+            self._report(Problem(code, message, hint, location, nodes=(name,)))
+        for role, wanted in ((START, as_start), (END, as_end)):
+            if wanted and self._roles.setdefault(role, name) != name:
+                message = f"Both {self._roles[role]!r} and {name!r} are marked as_{role.lower()}."
+                self._report(Problem("two-roles", message, "Keep the mark on one.", location, nodes=(name,)))
+        self._nodes[name] = node
+
+    def add_edge(
+        self,
+        text: str,
+        cond: Any = None,
+        *,
+        cond_label: str | None = None,
+        kind: object = None,
+        location: Location | None = None,
+    ) -> Edge | Binding | None:
+        """Declare what ``E(text)`` does. Returns what now stands for it, or None if it was unusable."""
+        edge_kind = self.kind if kind is None else self._known_kind(kind, self.kind, location)
+        parsed = self._parse(parse_edge, text, location)
+        if parsed is None:
+            return None
+        source, target = parsed.ends
+        return self._link(source, target, parsed.mapping, edge_kind, cond, cond_label, location)
+
+    def add_half_edge(
+        self,
+        node: str,
+        side: Literal["inputs", "outputs"],
+        text: str,
+        cond: Any = None,
+        *,
+        cond_label: str | None = None,
+        location: Location | None = None,
+    ) -> Edge | Binding | None:
+        """Declare one entry of a node's `inputs` or `outputs`. Returns as `add_edge` does."""
+        parsed = self._parse(parse_half_edge, text, location)
+        if parsed is None:
+            return None
+        own = Endpoint(node, False, (0, 0))
+        source, target = (parsed.ends[0], own) if side == "inputs" else (own, parsed.ends[0])
+        return self._link(source, target, parsed.mapping, self.kind, cond, cond_label, location)
+
+    def build(self, *, state: Any = None, first_match: bool = False) -> Graph:
+        return Graph(
+            name=self.name,
+            kind=self._scopes[0],
+            nodes=MappingProxyType(dict(self._nodes)),
+            edges=tuple(self._edges.values()),
+            bindings=tuple(self._bindings.values()),
+            start=self._roles.get(START, START),
+            end=self._roles.get(END, END),
+            first_match=first_match,
+            state=state,
+            location=self.location,
+        )
+
+    def _known_kind(self, kind: object, fallback: Kind, location: Location | None) -> Kind:
+        for known in KINDS:
+            if kind == known:
+                return known
+        hint = f"Use 'flow' or 'decision'.{did_you_mean(kind, KINDS)}"
+        self._report(Problem("unknown-kind", f"{kind!r} is not a kind of graph or edge.", hint, location))
+        return fallback
+
+    def _option_faults(self, node: Node, *, sets_break: bool, sets_batch: bool) -> Iterable[tuple[str, str, str]]:
+        name = node.name
+        if sets_break and self.kind == "flow":
+            yield (
+                "break-in-flow",
+                f"{name!r} is a break in a flow scope of {self.name!r}, where a run cannot stop for input.",
+                "Declare it in a decision graph or scope.",
+            )
+        if sets_batch and self.kind == "decision":
+            yield (
+                "batch-in-decision",
+                f"{name!r} has for_each in a decision scope, where one call runs at a time.",
+                "Declare it inside `with Scope('flow'):`.",
+            )
+        if node.filter and node.flat:
+            yield "filter-and-flat", f"{name!r} has both filter and flat.", "Keep one, and do the other in a next node."
+        elif (node.filter or node.flat) and not node.for_each:
+            option = "filter" if node.filter else "flat"
+            yield "no-for-each", f"{name!r} has {option} but no for_each.", "Name the ports to iterate: for_each=[0]."
+
+    def _parse(self, parse: Callable[[str], ParsedEdge], text: str, location: Location | None) -> ParsedEdge | None:
+        try:
+            return parse(text)
+        except EdgeSyntaxError as error:
+            problem = replace(error.problem, location=location)
+        self._report(problem)
+        return None
+
+    def _link(
+        self,
+        source: Endpoint,
+        target: Endpoint,
+        mapping: PortMapping,
+        kind: Kind,
+        cond: Any,
+        cond_label: str | None,
+        location: Location | None,
+    ) -> Edge | Binding | None:
+        for end in (source, target):
+            if not end.is_state and end.name not in self._nodes:
+                self._nodes[end.name] = Node(end.name, location=location)
+        if source.is_state:
+            return self._bind(Binding(target.name, source.name, "read", mapping, cond, cond_label, location))
+        if target.is_state:
+            return self._bind(Binding(source.name, target.name, "write", mapping, cond, cond_label, location))
+        return self._connect(Edge(source.name, target.name, kind, mapping, cond, cond_label, location))
+
+    def _bind(self, binding: Binding) -> Binding:
+        if binding.access == "read" and binding.cond is not None:
+            message = f"The read of State/{binding.key} by {binding.node!r} has a condition."
+            hint = "Only edges between nodes and writes to the state can have one."
+            self._report(
+                Problem("condition-on-read", message, hint, binding.location, (binding.node,), keys=(binding.key,))
+            )
+        identity = (binding.node, binding.key, binding.access, binding.mapping, id(binding.cond))
+        return self._bindings.setdefault(identity, binding)
+
+    def _connect(self, edge: Edge) -> Edge | None:
+        pair = (edge.source, edge.target)
+        between = f"from {edge.source!r} to {edge.target!r}"
+        if pair in self._edges:
+            hint = "Put all the ports in one mapping, and join conditions with Condition(a) | b."
+            self._report(
+                Problem("duplicate-edge", f"There is already an edge {between}.", hint, edge.location, (), (pair,))
+            )
+            return None
+        if edge.cond is not None and edge.kind == "flow":
+            message = f"The flow edge {between} has a condition, but a flow takes every edge."
+            hint = "Declare it in a decision graph or scope."
+            self._report(Problem("condition-in-flow", message, hint, edge.location, edges=(pair,)))
+        self._edges[pair] = edge
+        return edge
