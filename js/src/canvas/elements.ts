@@ -1,0 +1,26 @@
+/** Names for the things on a canvas, shared by the selection, the panes and cytoscape. */
+
+export type Access = "read" | "write";
+
+export type ElementRef =
+  | { type: "node"; name: string }
+  | { type: "edge"; source: string; target: string }
+  /** `index` tells apart several bindings of one node, key and access. */
+  | { type: "binding"; node: string; key: string; access: Access; index: number }
+  | { type: "key"; name: string }
+  | { type: "scope"; index: number };
+
+/** A string that is equal exactly when the elements are, whatever their names hold. */
+export function idOf(ref: ElementRef): string {
+  switch (ref.type) {
+    case "node":
+    case "key":
+      return `${ref.type}:${ref.name}`;
+    case "edge":
+      return `edge:${JSON.stringify([ref.source, ref.target])}`;
+    case "binding":
+      return `binding:${JSON.stringify([ref.node, ref.key, ref.access, ref.index])}`;
+    case "scope":
+      return `scope:${ref.index}`;
+  }
+}

@@ -1,0 +1,43 @@
+/** What a run paints over the graph that is on show. The debugger fills it in and the canvas draws it. */
+
+import type { Access } from "./elements";
+
+export interface NodeRun {
+  phase?: "paused" | "waiting" | "running" | "failed";
+  visits?: number;
+  batch?: { done: number; total: number };
+  breakpoint?: "on" | "off" | "conditional";
+  /** Its code differs from what the run has used so far. */
+  changed?: boolean;
+  /** The fields of its last output, which the mapping editor offers. */
+  outputFields?: readonly string[];
+}
+
+export interface TakenEdge {
+  source: string;
+  target: string;
+  why?: string;
+  last?: boolean;
+}
+
+export interface KeyRun {
+  /** A few characters shown after the key's name, such as "[2]". */
+  note?: string;
+  changed?: boolean;
+}
+
+export interface RunOverlay {
+  nodes: ReadonlyMap<string, NodeRun>;
+  taken: readonly TakenEdge[];
+  /** Reads and writes made through `Context`, which no edge declares. */
+  context: readonly { node: string; key: string; access: Access }[];
+  keys: ReadonlyMap<string, KeyRun>;
+}
+
+export interface RunActions {
+  toggleBreakpoint(node: string): void;
+  runTo(node: string): void;
+  breakOnChange(key: string): void;
+}
+
+export const NO_RUN: RunOverlay = { nodes: new Map(), taken: [], context: [], keys: new Map() };
