@@ -1,0 +1,63 @@
+"""A graph as a self-contained SVG image that looks like the canvas."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import atan2, degrees
+
+from designer.export.labels import caption, link_lines, printable, shorten
+from designer.export.layout import SMALL_LINE, Box, Route, label_size, layout
+from designer.export.templating import render
+from designer.graph import Graph
+
+PADDING = 18
+
+
+@dataclass(frozen=True)
+class _Arrow:
+    route: Route
+    lines: list[str]
+    is_binding: bool
+
+    @property
+    def path(self) -> str:
+        start = self.route.start
+        curves = (f"Q{c.x:.1f} {c.y:.1f} {b.x:.1f} {b.y:.1f}" for _, c, b in self.route.curves())
+        return f"M{start.x:.1f} {start.y:.1f}{''.join(curves)}"
+
+    @property
+    def heading(self) -> float:
+        *_, (_, control, end) = self.route.curves()
+        return degrees(atan2(end.y - control.y, end.x - control.x))
+
+    @property
+    def label(self) -> Box:
+        return Box(*self.route.label, *label_size(self.lines))
+
+    def extent(self) -> Iterator[Box]:
+        yield self.label
+        yield from (Box(*point, 0, 0) for point in self.route.points())
+
+
+def to_svg(graph: Graph, *, direction: str = "LR", conditions: bool = True, state: bool = True) -> str:
+    """The image has its own background, light or dark as the viewer prefers, so it reads on any page."""
+    placed = layout(graph, direction, state=state)
+    links = [*zip(graph.bindings, placed.bindings, strict=state), *zip(graph.edges, placed.edges.values(), strict=True)]
+    arrows = [
+        _Arrow(route, link_lines(graph, link, conditions=conditions), is_binding=index < len(placed.bindings))
+        for index, (link, route) in enumerate(links)
+    ]
+    boxes = [*placed.nodes.values(), *placed.keys.values(), *(box for arrow in arrows for box in arrow.extent())]
+    left, top = min((box.left for box in boxes), default=0), min((box.top for box in boxes), default=0)
+    right, bottom = max((box.right for box in boxes), default=0), max((box.bottom for box in boxes), default=0)
+    frame = Box((left + right) / 2, (top + bottom) / 2, right - left, bottom - top).grown(PADDING)
+    return render(
+        "picture.svg",
+        graph=graph,
+        placed=placed,
+        arrows=arrows,
+        frame=frame,
+        line_height=SMALL_LINE,
+        caption=caption,
+        printable=printable,
+        shorten=shorten,
+    )
