@@ -7,7 +7,7 @@ from math import atan2, degrees
 from designer.export.labels import caption, link_lines, printable, shorten
 from designer.export.layout import SMALL_LINE, Box, Route, label_size, layout
 from designer.export.templating import render
-from designer.graph import Graph
+from designer.graph import Binding, Edge, Graph
 
 PADDING = 18
 
@@ -41,10 +41,10 @@ class _Arrow:
 def to_svg(graph: Graph, *, direction: str = "LR", conditions: bool = True, state: bool = True) -> str:
     """The image has its own background, light or dark as the viewer prefers, so it reads on any page."""
     placed = layout(graph, direction, state=state)
-    links = [*zip(graph.bindings, placed.bindings, strict=state), *zip(graph.edges, placed.edges.values(), strict=True)]
+    links: list[Binding | Edge] = [*(graph.bindings if state else ()), *graph.edges]
     arrows = [
-        _Arrow(route, link_lines(graph, link, conditions=conditions), is_binding=index < len(placed.bindings))
-        for index, (link, route) in enumerate(links)
+        _Arrow(route, link_lines(graph, link, conditions=conditions), isinstance(link, Binding))
+        for link, route in zip(links, [*placed.bindings, *placed.edges.values()], strict=True)
     ]
     boxes = [*placed.nodes.values(), *placed.keys.values(), *(box for arrow in arrows for box in arrow.extent())]
     left, top = min((box.left for box in boxes), default=0), min((box.top for box in boxes), default=0)

@@ -103,7 +103,8 @@ class Router:
         x1, x2 = source.x + way * (source.width / 2 + TURN), target.x - way * (target.width / 2 + TURN)
         near = [min(source.top, target.top) - TURN, max(source.bottom, target.bottom) + TURN]
         for y in (*near, self._top - ARC_RISE, self._bottom + ARC_RISE):
-            yield _rounded(source.centre, (x1, source.y), (x1, y), (x2, y), (x2, target.y), target.centre)
+            y1, y2 = (box.y + copysign(box.height / 2, y - box.y) for box in (source, target))
+            yield _rounded(source.centre, (x1, y1), (x1, y), (x2, y), (x2, y2), target.centre)
 
     def _levels(self, x1: float, x2: float, y: float, side: int, label: Size) -> Iterator[float]:
         """Heights from `y` outwards at which neither a box nor another arc is in the way."""
@@ -132,8 +133,10 @@ def _direct(source: Box, target: Box, *, is_return: bool) -> Iterator[Controls]:
             yield _rounded(source.centre, (x, source.y), (x, target.y), target.centre)
     elif 2 * abs(dy) > source.height + target.height:
         if 2 * abs(dx) > source.width + target.width:
-            yield (Point(target.x, source.y),)
-            yield (Point(source.x, target.y),)
+            # Off the centre lines, which the forward edges use.
+            yield (Point(target.x, source.y - copysign(source.height * 0.7, dy)),)
+            yield (Point(source.x, target.y + copysign(target.height * 0.7, dy)),)
+            yield ()
         else:
             if not is_return:
                 yield ()
