@@ -1,1 +1,10 @@
 """Ways for a graph to leave the notebook: as pictures, data, code and tests."""
+
+from designer.export.dot import to_dot
+from designer.export.drawing import draw
+from designer.export.errors import ExportError, InputError
+from designer.export.json_format import from_json, to_json
+from designer.export.mermaid import to_mermaid
+from designer.export.svg import to_svg
+
+__all__ = ["ExportError", "InputError", "draw", "from_json", "to_dot", "to_json", "to_mermaid", "to_svg"]

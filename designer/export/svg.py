@@ -6,6 +6,8 @@ from math import atan2, degrees
 
 from designer.export.labels import caption, link_lines, printable, shorten
 from designer.export.layout import SMALL_LINE, Box, Route, label_size, layout
+from designer.export.layout.geometry import around
+from designer.export.scopes import scopes
 from designer.export.templating import render
 from designer.graph import Binding, Edge, Graph
 
@@ -38,7 +40,9 @@ class _Arrow:
         yield from (Box(*point, 0, 0) for point in self.route.points())
 
 
-def to_svg(graph: Graph, *, direction: str = "LR", conditions: bool = True, state: bool = True) -> str:
+def to_svg(
+    graph: Graph, *, direction: str = "LR", conditions: bool = True, state: bool = True, factored: bool = False
+) -> str:
     """The image has its own background, light or dark as the viewer prefers, so it reads on any page."""
     placed = layout(graph, direction, state=state)
     links: list[Binding | Edge] = [*(graph.bindings if state else ()), *graph.edges]
@@ -46,15 +50,18 @@ def to_svg(graph: Graph, *, direction: str = "LR", conditions: bool = True, stat
         _Arrow(route, link_lines(graph, link, conditions=conditions), isinstance(link, Binding))
         for link, route in zip(links, [*placed.bindings, *placed.edges.values()], strict=True)
     ]
-    boxes = [*placed.nodes.values(), *placed.keys.values(), *(box for arrow in arrows for box in arrow.extent())]
-    left, top = min((box.left for box in boxes), default=0), min((box.top for box in boxes), default=0)
-    right, bottom = max((box.right for box in boxes), default=0), max((box.bottom for box in boxes), default=0)
-    frame = Box((left + right) / 2, (top + bottom) / 2, right - left, bottom - top).grown(PADDING)
+    outlines = [
+        (kind, around(placed.nodes[name] for name in names).grown(16))
+        for kind, names in (scopes(graph) if factored else ())
+    ]
+    extents = [box for arrow in arrows for box in arrow.extent()] + [box for _, box in outlines]
+    frame = around([*placed.nodes.values(), *placed.keys.values(), *extents]).grown(PADDING)
     return render(
         "picture.svg",
         graph=graph,
         placed=placed,
         arrows=arrows,
+        outlines=outlines,
         frame=frame,
         line_height=SMALL_LINE,
         caption=caption,

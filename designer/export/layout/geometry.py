@@ -78,6 +78,12 @@ def spanning(a: Point, b: Point) -> Box:
     return Box((a.x + b.x) / 2, (a.y + b.y) / 2, abs(a.x - b.x), abs(a.y - b.y))
 
 
+def around(boxes: Iterable[Box]) -> Box:
+    sides = [(box.left, box.top, box.right, box.bottom) for box in boxes] or [(0, 0, 0, 0)]
+    lefts, tops, rights, bottoms = zip(*sides, strict=True)
+    return spanning(Point(min(lefts), min(tops)), Point(max(rights), max(bottoms)))
+
+
 @dataclass(frozen=True, slots=True)
 class Route:
     """A curve from one box to another, as cytoscape.js draws an `unbundled-bezier` edge.

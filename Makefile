@@ -1,0 +1,47 @@
+# `make demo` and `make test` need only Python 3.11 or later: each installs what it lacks into .venv.
+
+VENV ?= .venv
+PYTEST_ARGS ?= -n auto --maxprocesses 4
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+
+BIN := $(VENV)/bin
+export PATH := $(if $(filter /%,$(BIN)),,$(CURDIR)/)$(BIN):$(PATH)
+
+.PHONY: help demo test lint install
+
+help:
+	@echo "make demo     open the example in JupyterLab"
+	@echo "make test     run all tests, or some: make test PYTEST_ARGS=tests/export"
+	@echo "make lint     run ruff, mypy and import-linter"
+	@echo "make install  only set up $(VENV) for development"
+
+demo: $(VENV)/.has-lab
+	$(BIN)/designer demo $(DEMO_ARGS)
+
+# The browser is $DESIGNER_CHROMIUM, or one on the PATH, or else Playwright's own.
+test: install
+	@command -v redis-server >/dev/null || echo "redis-server is not on the PATH, so the Redis store's tests will fail." >&2
+	@browser="$${DESIGNER_CHROMIUM:-$$(command -v chromium || command -v chromium-browser || command -v google-chrome)}"; \
+	if [ -n "$$browser" ]; then \
+		export DESIGNER_CHROMIUM="$$browser"; \
+	elif ! $(BIN)/playwright install chromium; then \
+		echo "Chromium could not be downloaded. Install it, or set DESIGNER_CHROMIUM to its path." >&2; exit 1; \
+	fi; \
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(VENV)/.has-dev
+
+# One stamp for each extra of pyproject.toml.
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Python 3.11 or later was not found. Install it, or name it: make PYTHON=/path/to/python)) -m venv $(VENV)

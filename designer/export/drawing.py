@@ -1,0 +1,87 @@
+"""What ``Schema.draw()`` does."""
+
+import re
+import sys
+from base64 import b64encode
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import escape
+
+from designer.errors import UsageError
+from designer.export.dot import to_dot
+from designer.export.layout import check_direction
+from designer.export.svg import to_svg
+from designer.graph import Graph
+
+
+@dataclass(frozen=True)
+class Dot:
+    source: str
+
+    def __str__(self) -> str:
+        return self.source
+
+
+def draw(
+    graph: Graph,
+    return_dot: bool = False,
+    direction: str = "LR",
+    recursive: bool | str | Iterable[str] = False,
+    factored: bool = False,
+    *,
+    conditions: bool = True,
+    state: bool = True,
+    **kwargs: object,
+) -> Dot | dict[str, Dot] | None:
+    """Show the graph in a notebook, and do nothing elsewhere; or, with `return_dot`, return it as DOT.
+
+    `recursive` adds nested graphs: all of them, or those of the nodes whose names match one of these regexes.
+    `factored` outlines the scopes. Other keywords are accepted, so that programs which pass Graphviz options run.
+    """
+    check_direction(direction)
+    graphs = _with_nested(graph, recursive)
+    if return_dot:
+        dots = {
+            name: Dot(to_dot(each, direction=direction, conditions=conditions, state=state, factored=factored))
+            for name, each in graphs.items()
+        }
+        return dots if recursive else dots[graph.name]
+    if _in_notebook():
+        for name, each in graphs.items():
+            svg = to_svg(each, direction=direction, conditions=conditions, state=state, factored=factored)
+            _display(svg, name, titled=len(graphs) > 1)
+    return None
+
+
+def _with_nested(graph: Graph, recursive: bool | str | Iterable[str]) -> dict[str, Graph]:
+    if not recursive:
+        return {graph.name: graph}
+    texts = [""] if recursive is True else [recursive] if isinstance(recursive, str) else recursive
+    try:
+        patterns = [re.compile(text) for text in texts]
+    except re.error as error:
+        raise UsageError(f"recursive holds {error.pattern!r}, which is not a regex: {error}.") from None
+    names: dict[Graph, str] = {}
+    waiting = deque([graph])
+    while waiting:
+        if (each := waiting.popleft()) not in names:
+            namesakes = sum(other.name == each.name for other in names)
+            names[each] = f"{each.name} ({namesakes + 1})" if namesakes else each.name
+            chosen = (node for name, node in each.nodes.items() if any(regex.search(name) for regex in patterns))
+            waiting.extend(node.nested for node in chosen if node.nested)
+    return {name: each for each, name in names.items()}
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _display(svg: str, name: str, *, titled: bool) -> None:
+    from IPython.display import publish_display_data
+
+    # Jupyter hides an SVG output in an untrusted notebook, but shows the same picture as an HTML image.
+    image = f'<img alt="The graph {escape(name)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
+    title = f"<p><b>{escape(name)}</b></p>" if titled else ""
+    publish_display_data({"image/svg+xml": svg, "text/html": title + image, "text/plain": f"<picture of {name!r}>"})
