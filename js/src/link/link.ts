@@ -1,0 +1,96 @@
+// The browser's end of designer/widget/channel.py.
+import { batch, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import type { Events, Requests, Topics } from "../protocol";
+import type { Model } from "./model";
+
+interface Frame {
+  frame: number;
+  topics: Partial<Topics>;
+  events: [string, unknown][];
+  reply: { id: string; value?: unknown; error?: string } | null;
+}
+
+/** The kernel's reason for not doing what was asked, in words for the user. */
+export class Refusal extends Error {}
+
+export class Link {
+  /** Counts the times that frames were lost: whatever was built up from events must be fetched again. */
+  readonly gaps = signal(0);
+  private readonly topics = new Map<string, Signal<unknown>>();
+  private readonly listeners = new Set<{ name: string; listener: (event: never) => void }>();
+  private readonly waiting = new Map<string, { resolve(value: never): void; reject(error: Refusal): void }>();
+  // Replies reach every page that shows the widget.
+  private readonly pageId = Math.random().toString(36).slice(2);
+  private requests = 0;
+  private lastFrame: number | undefined;
+
+  constructor(
+    private readonly model: Model,
+    private readonly closed: AbortSignal,
+  ) {
+    model.on("msg:custom", (message) => "frame" in message && this.receive(message as Frame));
+    this.sync();
+  }
+
+  /** The latest value of a topic; undefined until the kernel has sent one. */
+  topic<Name extends keyof Topics>(name: Name): ReadonlySignal<Topics[Name] | undefined> {
+    return this.slot(name) as Signal<Topics[Name] | undefined>;
+  }
+
+  /** Listens for an event, until the returned function is called. */
+  on<Name extends keyof Events & string>(name: Name, listener: (event: Events[Name]) => void): () => void {
+    const entry = { name, listener };
+    this.listeners.add(entry);
+    return () => this.listeners.delete(entry);
+  }
+
+  /** Resolves once the topics show the request's effect. Rejects with a `Refusal`. */
+  request<Name extends keyof Requests>(name: Name, params: Requests[Name][0]): Promise<Requests[Name][1]> {
+    if (this.closed.aborted) return Promise.reject(new Refusal("This editor is closed. Run its cell again."));
+    const id = `${this.pageId}-${++this.requests}`;
+    return new Promise((resolve, reject) => {
+      this.waiting.set(id, { resolve, reject });
+      this.model.send({ id, name, params });
+    });
+  }
+
+  private slot(name: string): Signal<unknown> {
+    const slot = this.topics.get(name) ?? signal<unknown>(undefined);
+    this.topics.set(name, slot);
+    return slot;
+  }
+
+  private sync(): void {
+    // Only a gap rejects this, and a gap asks again.
+    this.request("Sync", {}).catch(() => {});
+  }
+
+  private receive({ frame, topics, events, reply }: Frame): void {
+    const missed = this.lastFrame !== undefined && frame !== this.lastFrame + 1;
+    this.lastFrame = frame;
+    batch(() => {
+      for (const [name, value] of Object.entries(topics)) this.slot(name).value = value;
+      for (const [name, event] of events) {
+        for (const entry of this.listeners) if (entry.name === name) entry.listener(event as never);
+      }
+    });
+    if (reply) {
+      const caller = this.waiting.get(reply.id);
+      this.waiting.delete(reply.id);
+      if (reply.error === undefined) caller?.resolve(reply.value as never);
+      else caller?.reject(new Refusal(reply.error));
+    }
+    if (missed) this.recover();
+  }
+
+  private recover(): void {
+    for (const caller of this.waiting.values()) {
+      caller.reject(
+        new Refusal("The server dropped messages from the kernel. Check that the last action took effect."),
+      );
+    }
+    this.waiting.clear();
+    this.gaps.value++;
+    this.sync();
+  }
+}

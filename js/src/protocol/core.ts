@@ -1,0 +1,8 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+
+export interface CoreRequests {
+  Sync: [Sync, null];
+}
+
+/** Send every topic again: the page is new, or has missed a frame. */
+export type Sync = Record<string, never>;

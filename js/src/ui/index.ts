@@ -1,0 +1,6 @@
+import "./ui.css";
+
+export { Button } from "./Button";
+export { Menu, type MenuItem } from "./Menu";
+export { type Tab, Tabs } from "./Tabs";
+export { TextInput } from "./TextInput";

@@ -1,0 +1,150 @@
+"""A real Jupyter server and a real Chromium, shared by the session. `open_notebook` is the way in."""
+
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import nbformat
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.notebook import Notebook, Server
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_SECONDS = 60
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+SETTINGS = {
+    "@jupyterlab/apputils-extension/notification": '{"fetchNews": "false"}',
+    "@jupyterlab/docmanager-extension/plugin": '{"autosave": false}',
+}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "open_notebook" in item.fixturenames:
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One server has both applications: JupyterLab at /lab and Notebook 7 at /notebooks."""
+    home = tmp_path_factory.mktemp("jupyter")
+    folders = {
+        name: home / name.lower()
+        for name in (
+            "JUPYTER_CONFIG_DIR",
+            "JUPYTER_DATA_DIR",
+            "JUPYTER_RUNTIME_DIR",
+            "JUPYTERLAB_SETTINGS_DIR",
+            "JUPYTERLAB_WORKSPACES_DIR",
+            "IPYTHONDIR",
+        )
+    }
+    for plugin, text in SETTINGS.items():
+        path = folders["JUPYTERLAB_SETTINGS_DIR"] / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    files, log, token = home / "files", home / "server.log", secrets.token_hex(16)
+    files.mkdir()
+    command = [
+        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+        f"--ServerApp.root_dir={files}",
+        f"--IdentityProvider.token=t{token}",
+        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.expose_app_in_browser=True",
+        "--JupyterNotebookApp.expose_app_in_browser=True",
+    ]
+    env = {**os.environ, **{name: str(path) for name, path in folders.items()}, "PYTHONPATH": str(ROOT)}
+    with log.open("w") as output:
+        process = subprocess.Popen(command, env=env, cwd=files, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        deadline = time.monotonic() + 2 * PATIENCE_SECONDS
+        while not (address := re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text())):
+            assert process.poll() is None and time.monotonic() < deadline, f"No server:\n{log.read_text()}"
+            time.sleep(0.05)
+        yield Server(address[0], f"t{token}", files, folders["JUPYTERLAB_SETTINGS_DIR"])
+    finally:
+        process.terminate()
+        process.wait(PATIENCE_SECONDS)
+
+
+@pytest.fixture(scope="session")
+def browser_context():
+    """One context, so that pages share the cache of Jupyter's scripts."""
+    path = os.environ.get("DESIGNER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    expect.set_options(timeout=PATIENCE_SECONDS * 500)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+        context = browser.new_context(
+            viewport={"width": 1400, "height": 1100}, permissions=["clipboard-read", "clipboard-write"]
+        )
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
+        yield context
+        browser.close()
+
+
+def watch_for_faults(page, faults):
+    def on_console(message):
+        # Our code is loaded from blob: addresses. Jupyter's own complaints are not ours to answer for.
+        ours = message.location["url"].startswith("blob:") or re.search("blob:|anywidget", message.text)
+        if message.type in ("error", "warning") and ours:
+            faults.append(f"console {message.type}: {message.text}")
+
+    def on_request(request):
+        address = urlsplit(request.url)
+        if address.scheme not in ("blob", "data") and address.hostname != "127.0.0.1":
+            faults.append(f"request off loopback: {request.url}")
+
+    page.on("console", on_console)
+    page.on("request", on_request)
+    page.on("websocket", on_request)
+    page.on("pageerror", lambda error: "blob:" in (error.stack or "") and faults.append(f"uncaught: {error.stack}"))
+
+
+@pytest.fixture
+def open_notebook(server, browser_context, request):
+    """`open_notebook(*cells, app="lab", run=True)` opens a new notebook, or a copy of the one at a `Path`.
+
+    With `run`, all its cells have run when it returns. The test fails if our code logs an error or the page reaches
+    beyond this machine. Its last screen is left in test-results/.
+    """
+    opened, faults = [], []
+    name = re.sub(r"\W+", "_", request.node.name)
+
+    def open_notebook(*cells, app="lab", run=True):
+        if isinstance(cells[0], Path):
+            content = nbformat.read(cells[0], as_version=4)
+        else:
+            content = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+            content.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        path = server.files / secrets.token_hex(4) / "test.ipynb"
+        path.parent.mkdir()
+        nbformat.write(content, path)
+        page = browser_context.new_page()
+        watch_for_faults(page, faults)
+        notebook = Notebook(page, server, path, app, ROOT / "test-results" / name)
+        opened.append(notebook)
+        notebook.open()
+        if run:
+            notebook.run_all()
+        return notebook
+
+    yield open_notebook
+    for notebook in opened:
+        notebook.close()
+    assert not faults, "\n".join(faults)

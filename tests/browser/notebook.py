@@ -1,0 +1,142 @@
+"""A notebook in a browser page. Jupyter is driven through its commands; the widget is left to the test's mouse."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from playwright.sync_api import expect
+
+PANEL = "window.jupyterapp.shell.currentWidget"
+CELLS = f"{PANEL}.context.model.sharedModel.cells"
+
+
+class Server(NamedTuple):
+    url: str
+    token: str
+    files: Path
+    settings: Path
+
+
+class Notebook:
+    def __init__(self, page, server, path, app, pictures):
+        self.page = page
+        self.path = path
+        self._server = server
+        self._app = app
+        self._pictures = pictures
+
+    @property
+    def widget(self):
+        """The root of the first designer on the page."""
+        return self.widgets.first
+
+    @property
+    def widgets(self):
+        return self.page.locator("[data-designer]")
+
+    def button(self, name):
+        return self.widget.get_by_role("button", name=name, exact=True)
+
+    def tab(self, name):
+        """Open one of the widget's tabs, and give its panel."""
+        self.widget.get_by_role("tab", name=name, exact=True).first.click()
+        return self.widget.get_by_role("tabpanel", name=name, exact=True).first
+
+    def open(self):
+        route = f"lab/workspaces/{self.path.parent.name}/tree" if self._app == "lab" else "notebooks"
+        relative = self.path.relative_to(self._server.files).as_posix()
+        self.page.goto(f"{self._server.url}/{route}/{relative}?token={self._server.token}")
+        self._wait_for_kernel()
+        if self._app == "lab":
+            self.page.evaluate("window.jupyterapp.shell.collapseLeft()")
+
+    def reload(self):
+        """Save, and load the page again. The kernel lives on."""
+        self.save()
+        self.page.reload()
+        self._wait_for_kernel()
+
+    def save(self):
+        self.page.evaluate(f"{PANEL}.context.save()")
+
+    def command(self, name, **args):
+        self.page.evaluate(
+            "async ([name, args]) => { await window.jupyterapp.commands.execute(name, args) }", [name, args]
+        )
+
+    def select_cell(self, index):
+        self.page.evaluate(
+            f"index => {{ {PANEL}.content.deselectAll(); {PANEL}.content.activeCellIndex = index }}", index
+        )
+
+    def run_cell(self, index):
+        self.select_cell(index)
+        self.command("notebook:run-cell")
+
+    def run_all(self):
+        self.command("notebook:run-all-cells")
+        assert not self.errors(), self.errors()
+
+    def restart_and_run_all(self):
+        self.page.evaluate(f"{PANEL}.sessionContext.restartKernel()")
+        self._wait_for_kernel()
+        self.run_all()
+
+    def cell_text(self, index):
+        return self.page.evaluate(f"index => {CELLS}[index].getSource()", index)
+
+    def set_cell_text(self, index, text):
+        self.page.evaluate(f"([index, text]) => {CELLS}[index].setSource(text)", [index, text])
+
+    def cell_editor(self, index):
+        """A cell's text on the page, to click and type in."""
+        return self.page.locator(f".jp-Cell[data-windowed-list-index='{index}'] .jp-InputArea .cm-content")
+
+    def expect_cell(self, index, text, present=True):
+        """Wait until a cell holds some text, or no longer does."""
+        try:
+            self.page.wait_for_function(
+                f"([index, text, present]) => {CELLS}[index].getSource().includes(text) === present",
+                arg=[index, text, present],
+                timeout=20_000,
+            )
+        finally:
+            assert (text in self.cell_text(index)) is present, self.cell_text(index)
+
+    def errors(self):
+        """The exceptions in the cells' outputs."""
+        outputs = self.page.evaluate(f"{CELLS}.flatMap(cell => cell.getOutputs?.() ?? [])")
+        return ["\n".join(each["traceback"]) for each in outputs if each["output_type"] == "error"]
+
+    def evaluate(self, code):
+        """Run code in the kernel, in no cell, and give what it printed."""
+        printed, reply = self.page.evaluate(
+            f"""async code => {{
+                const future = {PANEL}.sessionContext.session.kernel.requestExecute({{ code, store_history: false }});
+                let printed = "";
+                future.onIOPub = message => {{ printed += message.content.text ?? "" }};
+                const reply = await future.done;
+                return [printed, reply.content];
+            }}""",
+            code,
+        )
+        assert reply["status"] == "ok", "\n".join(reply.get("traceback", []))
+        return printed.strip()
+
+    def screenshot(self, name, whole_page=False):
+        (self.page if whole_page else self.widget).screenshot(path=f"{self._pictures}-{name}.png")
+
+    def close(self):
+        try:
+            self.screenshot("end", whole_page=True)
+            self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
+        finally:
+            self.page.close()
+
+    def _wait_for_kernel(self):
+        self.page.wait_for_function(
+            """() => {
+                const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+                return kernel?.connectionStatus === "connected" && kernel.status === "idle";
+            }"""
+        )
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
