@@ -1,0 +1,46 @@
+"""Find the ``with Define`` blocks of a text, wherever they stand."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from designer.source.calls import Call, language_call
+from designer.source.document import Function
+from designer.source.names import Names, dotted
+from designer.source.text import Span
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """`variable` is the name after ``as``. `function` names the function or class that the block is inside."""
+
+    variable: str | None
+    name: str
+    line: int
+    span: Span
+    function: str | None
+    statement: ast.With = field(repr=False)
+    call: Call = field(repr=False)
+    names: Names = field(repr=False)
+
+
+def find_blocks(names: Names) -> list[Block]:
+    """In the order in which they finish, so a graph comes after any that is defined inside it."""
+    return sorted(_blocks(names), key=lambda block: (block.span.end, -block.span.start))
+
+
+def _blocks(names: Names) -> Iterator[Block]:
+    document = names.document
+    for statement in names.statements:
+        if isinstance(statement, Function | ast.ClassDef):
+            yield from _blocks(Names(document, names.resolver, statement, names))
+        elif isinstance(statement, ast.With):
+            for item in statement.items:
+                call = language_call(item.context_expr, names)
+                if call and call.function == "Define":
+                    variable, name = dotted(item.optional_vars), call.value("diagram_name")
+                    name = name if isinstance(name, str) else variable or ""
+                    owner = names.owner.name if names.owner else None
+                    yield Block(
+                        variable, name, statement.lineno, document.span(statement), owner, statement, call, names
+                    )

@@ -1,0 +1,232 @@
+"""Every edit, as data. A canvas sends these as JSON, tagged by `op`.
+
+`func`, `cond`, `state`, `type` and `default` hold Python expressions. Every other string is plain text.
+In an `Update...` edit, None leaves a property as it is and an empty value removes it.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from designer.graph import Kind
+
+
+class BaseEdit(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class AddNode(BaseEdit):
+    op: Literal["add_node"] = "add_node"
+    name: str
+    func: str | None = None
+    label: str | None = None
+    is_break: bool = False
+    for_each: list[int | str] = []
+    filter: bool = False
+    flat: bool = False
+
+
+class UpdateNode(BaseEdit):
+    """Setting `filter` clears `flat` and the reverse. Emptying `for_each` clears both."""
+
+    op: Literal["update_node"] = "update_node"
+    name: str
+    func: str | None = None
+    label: str | None = None
+    is_break: bool | None = None
+    for_each: list[int | str] | None = None
+    filter: bool | None = None
+    flat: bool | None = None
+
+
+class SetArgument(BaseEdit):
+    """Set one keyword of a node's function that is written as a call, such as ``Chat(model=...)``.
+
+    `value` is a Python expression, and an empty one removes the keyword.
+    """
+
+    op: Literal["set_argument"] = "set_argument"
+    node: str
+    name: str
+    value: str
+
+
+class RenameNode(BaseEdit):
+    op: Literal["rename_node"] = "rename_node"
+    name: str
+    to: str
+
+
+class RemoveNode(BaseEdit):
+    """Remove a node with its edges, reads and writes."""
+
+    op: Literal["remove_node"] = "remove_node"
+    name: str
+
+
+class Connect(BaseEdit):
+    """Add an edge, or a read or write if one end is ``State/key``.
+
+    Without a `kind`, an edge with a condition is a decision and any other is like the edges beside it.
+    """
+
+    op: Literal["connect"] = "connect"
+    source: str
+    target: str
+    mapping: str | None = None
+    cond: str | None = None
+    kind: Kind | None = None
+
+
+class UpdateEdge(BaseEdit):
+    """Change an edge, read or write. `index` picks one of several reads or writes that have the same ends."""
+
+    op: Literal["update_edge"] = "update_edge"
+    source: str
+    target: str
+    index: int | None = None
+    new_source: str | None = None
+    new_target: str | None = None
+    mapping: str | None = None
+    cond: str | None = None
+    kind: Kind | None = None
+
+
+class Disconnect(BaseEdit):
+    op: Literal["disconnect"] = "disconnect"
+    source: str
+    target: str
+    index: int | None = None
+
+
+class AddScope(BaseEdit):
+    """Put the edges that join these nodes to each other in a ``with Scope(kind)`` block."""
+
+    op: Literal["add_scope"] = "add_scope"
+    nodes: list[str]
+    kind: Kind
+
+
+class UpdateScope(BaseEdit):
+    """`index` is a position in `Source.scopes`."""
+
+    op: Literal["update_scope"] = "update_scope"
+    index: int
+    kind: Kind
+
+
+class RemoveScope(BaseEdit):
+    """Keep a scope's statements, which take the kind of what surrounds them."""
+
+    op: Literal["remove_scope"] = "remove_scope"
+    index: int
+
+
+class NewGraph(BaseEdit):
+    """Append a graph that has only Start and End. Later edits go to it."""
+
+    op: Literal["new_graph"] = "new_graph"
+    variable: str = "Agent"
+    name: str | None = None
+    kind: Kind = "decision"
+
+
+class UpdateGraph(BaseEdit):
+    op: Literal["update_graph"] = "update_graph"
+    name: str | None = None
+    kind: Kind | None = None
+    state: str | None = None
+    first_match: bool | None = None
+
+
+class SetValidate(BaseEdit):
+    """Write ``validate=False``, or take it out."""
+
+    op: Literal["set_validate"] = "set_validate"
+    enabled: bool
+
+
+class AddStateClass(BaseEdit):
+    """Write an empty pydantic class above the graph. `UpdateGraph(state=...)` puts it to use."""
+
+    op: Literal["add_state_class"] = "add_state_class"
+    name: str
+
+
+class AddField(BaseEdit):
+    """Without a default the field is required. With `append`, a write adds an item to the list."""
+
+    op: Literal["add_field"] = "add_field"
+    cls: str
+    name: str
+    type: str = "str"
+    default: str | None = None
+    append: bool = False
+
+
+class UpdateField(BaseEdit):
+    """`to` renames the field in its class. `RenameStateKey` does so in a graph, which may be in another text."""
+
+    op: Literal["update_field"] = "update_field"
+    cls: str
+    name: str
+    to: str | None = None
+    type: str | None = None
+    default: str | None = None
+    append: bool | None = None
+
+
+class RemoveField(BaseEdit):
+    op: Literal["remove_field"] = "remove_field"
+    cls: str
+    name: str
+
+
+class RenameStateKey(BaseEdit):
+    """Point every read and write of one key at another."""
+
+    op: Literal["rename_state_key"] = "rename_state_key"
+    key: str
+    to: str
+
+
+class AddFunction(BaseEdit):
+    """Write a function above the graph, for the user to fill in."""
+
+    op: Literal["add_function"] = "add_function"
+    name: str
+    parameters: list[str] = ["value"]
+    is_async: bool = False
+
+
+class Paste(BaseEdit):
+    """Add what `Source.copy` gave, or any ``V`` and ``E`` lines. A name that is taken gets a number."""
+
+    op: Literal["paste"] = "paste"
+    text: str
+
+
+Edit = Annotated[
+    AddNode
+    | UpdateNode
+    | SetArgument
+    | RenameNode
+    | RemoveNode
+    | Connect
+    | UpdateEdge
+    | Disconnect
+    | AddScope
+    | UpdateScope
+    | RemoveScope
+    | NewGraph
+    | UpdateGraph
+    | SetValidate
+    | AddStateClass
+    | AddField
+    | UpdateField
+    | RemoveField
+    | RenameStateKey
+    | AddFunction
+    | Paste,
+    Field(discriminator="op"),
+]

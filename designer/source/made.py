@@ -1,0 +1,159 @@
+"""Nodes and edges that loops and helpers make. Only a run can tell them, so they come from the last one."""
+
+import ast
+import builtins
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from designer.graph import Edge, Graph, GraphBuilder, Location, Node, Problem
+from designer.graph.grammar import STATE_PREFIXES, is_name
+from designer.graph.mapping import format_mapping
+from designer.source.calls import Code, fingerprint
+from designer.source.document import Function
+from designer.source.names import Names, dotted
+from designer.source.sites import End, Link, Made, ends, links_of
+
+
+def fits_edge_string(end: End) -> bool:
+    return is_name(end.name) and (end.is_state or end.name not in STATE_PREFIXES)
+
+
+def may_declare(statement: ast.stmt, names: Names) -> bool:
+    """Whether running a statement could call V or E, itself or through a helper."""
+    pending, seen = [statement], {statement}
+    while pending:
+        for node in ast.walk(pending.pop()):
+            if isinstance(node, ast.Name | ast.Attribute) and names.export(node) in ("V", "E"):
+                return True
+            if isinstance(node, ast.Name):
+                values = (each.value for each in names.definitions(node.id))
+                helpers = [each for each in values if isinstance(each, Function | ast.ClassDef) and each not in seen]
+                seen.update(helpers)
+                pending += helpers
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call) and _is_foreign(node.value.func, names):
+                return True
+    return False
+
+
+def _is_foreign(callee: ast.expr, names: Names) -> bool:
+    """A function from elsewhere that is called for its effect alone is taken for a helper."""
+    root = (dotted(callee) or "").partition(".")[0]
+    definitions = names.definitions(root)
+    if definitions:
+        return isinstance(definitions[-1].value, ast.alias | ast.Lambda)
+    return bool(root) and not hasattr(builtins, root)
+
+
+@dataclass(frozen=True)
+class LastBuild:
+    """A graph that running built, and what each statement of code added to it."""
+
+    graph: Graph
+    written: Graph
+    """What the text that was run spells out."""
+    made: list[Made]
+
+    @classmethod
+    def of(cls, graph: Graph, written: Graph, code: list[ast.stmt]) -> "LastBuild":
+        made = [Made(fingerprint(statement)) for statement in code]
+        starts = [statement.lineno for statement in code]
+        # A cell magic's own line is not part of the code that it runs.
+        shift = written.location.line - graph.location.line if graph.location and written.location else 0
+
+        def maker(location: Location | None) -> Made | None:
+            line = (location.block_line or location.line) + shift if location else 0
+            index = bisect_right(starts, line) - 1
+            return made[index] if index >= 0 and line <= (code[index].end_lineno or 0) else None
+
+        for node in graph.nodes.values():
+            plain = written.nodes.get(node.name, Node(node.name))
+            roles_differ = (node.name in (graph.start, graph.end)) != (node.name in (written.start, written.end))
+            owner = maker(node.location)
+            if owner and node.declared and (node.func is not None or not plain.declared):
+                owner.nodes.append(node)
+            elif made and (_options(node) != _options(plain) or (roles_differ and node.declared)):
+                (owner or made[-1]).nodes.append(replace(node, func=None))
+        spelt = Counter(map(_identity, links_of(written)))
+        for link in links_of(graph):
+            if spelt[_identity(link)] > 0:
+                spelt[_identity(link)] -= 1
+            elif owner := maker(link.location):
+                owner.links.append(link)
+        return cls(graph, written, made)
+
+
+def _options(node: Node) -> tuple[object, ...]:
+    return node.is_break, node.for_each, node.filter, node.flat
+
+
+def _identity(link: Link) -> tuple[object, ...]:
+    return ends(link) if isinstance(link, Edge) else (*ends(link), link.mapping)
+
+
+class Replay:
+    """Gives a builder what each statement of code made, as the reader comes to it."""
+
+    def __init__(self, builder: GraphBuilder, faults: list[Problem], last: LastBuild | None) -> None:
+        self._builder, self._faults, self._last = builder, faults, last
+        self._waiting = list(last.made) if last else []
+        self.current: set[ast.stmt] = set()
+        """The statements that are as they were when they ran."""
+        self.nodes: dict[str, ast.stmt] = {}
+        self.links: list[tuple[Link, ast.stmt]] = []
+
+    def nested(self, name: str, func: Code) -> Graph | None:
+        """The graph that a node's function turned out to be, if that function is still written the same."""
+        if self._last and name in self._last.graph.nodes and name in self._last.written.nodes:
+            return self._last.graph.nodes[name].nested if self._last.written.nodes[name].func == func else None
+        return None
+
+    def statement(self, statement: ast.stmt, location: Location) -> None:
+        meaning = fingerprint(statement) if self._waiting else None
+        made = next((each for each in self._waiting if each.meaning == meaning), None)
+        if made is None:
+            return
+        self._waiting.remove(made)
+        self.current.add(statement)
+        for node in made.nodes:
+            self._add_node(node, location)
+            self.nodes[node.name] = statement
+        for link in made.links:
+            if added := self._add_link(link, location):
+                self.links.append((added, statement))
+
+    def _add_node(self, node: Node, location: Location) -> None:
+        assert self._last
+        before = len(self._faults)
+        self._builder.add_node(
+            node.name,
+            None if node.func is None else Code(node.label or "..."),
+            label=None if node.func is None else node.label,
+            nested=node.nested,
+            is_break=node.is_break,
+            for_each=node.for_each,
+            filter=node.filter,
+            flat=node.flat,
+            as_start=node.name == self._last.graph.start,
+            as_end=node.name == self._last.graph.end,
+            location=location,
+        )
+        del self._faults[before:]  # The code may have opened a scope of its own.
+
+    def _add_link(self, link: Link, location: Location) -> Link | None:
+        source, target = ends(link)
+        mapping = f"({format_mapping(link.mapping) or 0})"
+        cond = None if link.cond is None else Code(link.cond_label or "...")
+        by_source = not source.is_state and fits_edge_string(target)
+        own, other = (source, target) if by_source else (target, source)
+        self._builder.enter_scope(link.kind if isinstance(link, Edge) else self._builder.kind)
+        added = self._builder.add_half_edge(
+            own.name,
+            "outputs" if by_source else "inputs",
+            f"{other}{mapping}",
+            cond,
+            cond_label=link.cond_label,
+            location=location,
+        )
+        self._builder.leave_scope()
+        return added

@@ -1,0 +1,206 @@
+"""Read one ``with Define`` block: drive the graph builder as running it would, and note where everything is."""
+
+import ast
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from designer.graph import Graph, GraphBuilder, Location, Problem
+from designer.graph.grammar import parse_edge, parse_half_edge
+from designer.source.blocks import Block
+from designer.source.calls import COMPUTED, Call, Code, language_call, literal
+from designer.source.errors import MOST_NODES, SourceError
+from designer.source.made import LastBuild, Replay, may_declare
+from designer.source.names import dotted
+from designer.source.sites import SIDES, End, LinkSite, Side, Site, Suite
+
+FLAGS = ("is_break", "filter", "flat", "as_start", "as_end")
+
+
+class Reading:
+    """`faults` are the problems that would stop the block itself, even under ``validate=False``.
+
+    `code` holds the statements that are not spelt out as plain calls. What they declare comes from `last`.
+    """
+
+    def __init__(
+        self, block: Block, filename: str, nested: Callable[[ast.expr], Graph | None], last: LastBuild | None = None
+    ) -> None:
+        self.block, self.filename, self.last = block, filename, last
+        self.names, self.document = block.names, block.names.document
+        self.faults: list[Problem] = []
+        self.declarations: dict[str, list[Site]] = {}
+        self.sites: list[Site] = []
+        self.links: list[LinkSite] = []
+        self.scopes: list[Suite] = []
+        self.code: list[ast.stmt] = []
+        self._nested = nested
+        self._named: dict[str, Code] = {}
+
+        call, location = block.call, self.locate(block.statement)
+        self._note_faults(call)
+        name, kind = self._option("diagram_name", "name", block.name), self._option("type", "kind", "flow")
+        self._builder = GraphBuilder(str(name), kind, location=location, report=self.faults.append)
+        self.replay = Replay(self._builder, self.faults, last)
+        self.body = Suite(block.statement, self._builder.kind, call)
+        self._read_with(block.statement, self.body)
+        self.graph = self._builder.build(
+            state=self._code(call.arguments.get("state")),
+            first_match=bool(self._option("first_match", "first_match", False)),
+        )
+        if len(self.graph.nodes) > MOST_NODES:
+            raise SourceError(
+                f"{block.name!r} has {len(self.graph.nodes):,} nodes and the limit is {MOST_NODES:,}. "
+                "Split it into nested graphs."
+            )
+
+    @cached_property
+    def unknown_code(self) -> list[ast.stmt]:
+        """The statements that may declare something, and have not been seen to run as they now stand."""
+        return [each for each in self.code if each not in self.replay.current and may_declare(each, self.names)]
+
+    @property
+    def complete(self) -> bool:
+        call = self.block.call
+        kind_is_known = self.last is not None or not (call.unpacks or call.value("type") is COMPUTED)
+        return kind_is_known and not self.unknown_code
+
+    def locate(self, node: ast.expr | ast.stmt) -> Location:
+        return Location(self.filename, node.lineno)
+
+    def _option(self, parameter: str, attribute: str, default: object) -> Any:
+        call = self.block.call
+        if parameter not in call.arguments and not call.unpacks:
+            return default
+        if parameter in call.arguments and call.value(parameter) is not COMPUTED:
+            return call.value(parameter)
+        return getattr(self.last.graph, attribute) if self.last else default
+
+    def _fault(self, code: str, message: str, node: ast.expr) -> None:
+        self.faults.append(Problem(code, message, location=self.locate(node)))
+
+    def _note_faults(self, call: Call) -> None:
+        for message in call.faults:
+            self._fault("bad-call", message, call.node)
+
+    def _code(self, node: ast.expr | None) -> Code | None:
+        if node is None or literal(node) is None:
+            return None
+        code = Code(self.document.source(node), node)
+        # One name is one object at run time, which is how the builder tells that a write is repeated.
+        return self._named.setdefault(code.text, code) if dotted(node) else code
+
+    def _read_with(self, statement: ast.With, suite: Suite) -> None:
+        calls = [language_call(item.context_expr, self.names) for item in statement.items]
+        scopes = [call for call in calls if call and call.function == "Scope"]
+        for call in scopes:
+            self._note_faults(call)
+            kind = call.value("type")
+            self._builder.enter_scope(suite.kind if kind is COMPUTED else kind, self.locate(call.node))
+            if statement is self.block.statement:
+                suite.kind = self._builder.kind
+            else:
+                suite = Suite(statement, self._builder.kind, call, suite)
+                self.scopes.append(suite)
+        for inner in statement.body:
+            if not self._read_statement(inner, suite):
+                self.code.append(inner)
+                self.replay.statement(inner, self.locate(inner))
+        for _ in scopes:
+            self._builder.leave_scope()
+
+    def _read_statement(self, statement: ast.stmt, suite: Suite) -> bool:
+        """Returns whether the text alone tells all that the statement declares."""
+        if isinstance(statement, ast.With):
+            calls = [language_call(item.context_expr, self.names) for item in statement.items]
+            if any(call and call.function == "Define" for call in calls):
+                return True
+            if not all(call and call.function == "Scope" and call.value("type") is not COMPUTED for call in calls):
+                return False
+            self._read_with(statement, suite)
+            return True
+        if not isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign):
+            return isinstance(statement, ast.Pass | ast.FunctionDef | ast.Import | ast.ImportFrom)
+        call = language_call(statement.value, self.names)
+        if call is None or call.function not in ("V", "E"):
+            return False
+        self._note_faults(call)
+        first = call.value("name" if call.function == "V" else "edge_string")
+        if not isinstance(first, str):
+            if first is not COMPUTED and not call.unpacks and not call.faults:
+                self._fault("bad-call", f"{call.function} takes a string first, not {first!r}.", call.node)
+            return first is not COMPUTED and not call.unpacks
+        if call.function == "E" and (call.unpacks or call.value("type") is COMPUTED):
+            return False
+        site = Site(statement, call, suite, is_plain=not call.unpacks)
+        self.sites.append(site)
+        if call.function == "V":
+            self._read_node(first, site)
+        else:
+            self._read_link(site, call.arguments["edge_string"], call.arguments.get("cond"))
+        return site.is_plain
+
+    def _read_node(self, name: str, site: Site) -> None:
+        call = site.call
+        self.declarations.setdefault(name, []).append(site)
+        options = {key: call.value(key) for key in (*FLAGS, "for_each", "func_name")}
+        if COMPUTED in options.values():
+            site.is_plain = False
+            options = {key: None if value is COMPUTED else value for key, value in options.items()}
+        ports = options["for_each"] or []
+        if not isinstance(ports, list):
+            self._fault("bad-call", f"for_each of {name!r} must be a list of ports, as in [{ports!r}].", call.node)
+            ports = []
+        func = self._code(call.arguments.get("func"))
+        before = len(self.faults)
+        self._builder.add_node(
+            name,
+            func,
+            label=str(options["func_name"] or func or "") or None,
+            nested=self._nested(func.node) or self.replay.nested(name, func) if func and func.node else None,
+            for_each=ports,
+            location=self.locate(call.node),
+            **{flag: bool(options[flag]) for flag in FLAGS},
+        )
+        if not site.is_plain:  # The options that are computed may be the ones that seem to be missing.
+            self.faults[before:] = [fault for fault in self.faults[before:] if fault.code != "no-for-each"]
+        for side in SIDES:
+            self._read_entries(name, site, side)
+
+    def _read_entries(self, name: str, site: Site, side: Side) -> None:
+        entries = site.call.arguments.get(side)
+        if entries is None or literal(entries) is None:
+            return
+        if isinstance(entries, ast.Constant):
+            self._fault("bad-call", f"{side} of {name!r} must be a list, as in [{entries.value!r}].", entries)
+        elif not isinstance(entries, ast.List | ast.Tuple):
+            site.is_plain = False
+        for entry in getattr(entries, "elts", ()):
+            parts = entry.elts if isinstance(entry, ast.Tuple | ast.List) else [entry]
+            if any(isinstance(part, ast.Starred) for part in parts) or (parts and literal(parts[0]) is COMPUTED):
+                site.is_plain = False
+            elif len(parts) in (1, 2) and isinstance(literal(parts[0]), str):
+                self._read_link(site, parts[0], parts[1] if parts[1:] else None, side, entry)
+            else:
+                self._fault("bad-call", f"An entry of {side} of {name!r} must be 'name' or ('name', cond).", entry)
+
+    def _read_link(
+        self,
+        site: Site,
+        string: ast.expr,
+        cond: ast.expr | None,
+        side: Side | None = None,
+        entry: ast.expr | None = None,
+    ) -> None:
+        text, code, location = literal(string), self._code(cond), self.locate(string)
+        label, owner = code.text if code else None, site.call.value("name")
+        if side:
+            link = self._builder.add_half_edge(owner, side, text, code, cond_label=label, location=location)
+        else:
+            link = self._builder.add_edge(text, code, cond_label=label, kind=site.call.value("type"), location=location)
+        if link is None and self.faults[-1].code == "edge-syntax":
+            return
+        parsed = parse_half_edge(text) if side else parse_edge(text)
+        named = [End(end.name, end.is_state) for end in parsed.ends]
+        source, target = [End(owner), *named] if side == "outputs" else [*named, End(owner)] if side else named
+        self.links.append(LinkSite(site, string, parsed, (source, target), cond if code else None, link, side, entry))

@@ -1,0 +1,102 @@
+"""Where in a block each node, edge and scope is written."""
+
+import ast
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from designer.graph import Binding, Edge, Graph, Kind, Node
+from designer.graph.grammar import STATE_PREFIXES, ParsedEdge
+from designer.source.calls import Call
+from designer.source.text import Span
+
+Link = Edge | Binding
+Item = Node | Link
+Side = Literal["inputs", "outputs"]
+SIDES: tuple[Side, ...] = ("inputs", "outputs")
+
+
+class End(NamedTuple):
+    """A node, or a key of the state."""
+
+    name: str
+    is_state: bool = False
+
+    def __str__(self) -> str:
+        return f"{STATE_PREFIXES[0]}/{self.name}" if self.is_state else self.name
+
+
+def links_of(graph: Graph) -> list[Link]:
+    return [*graph.edges, *graph.bindings]
+
+
+def ends(link: Link) -> tuple[End, End]:
+    if isinstance(link, Edge):
+        return End(link.source), End(link.target)
+    node, key = End(link.node), End(link.key, True)
+    return (key, node) if link.access == "read" else (node, key)
+
+
+@dataclass(eq=False)
+class Suite:
+    """The body of the ``with Define`` statement, or of a ``with Scope`` inside it."""
+
+    statement: ast.With
+    kind: Kind
+    call: Call
+    parent: "Suite | None" = None
+
+    def within(self, other: "Suite") -> bool:
+        return self is other or (self.parent is not None and self.parent.within(other))
+
+
+@dataclass(eq=False)
+class Site:
+    """A statement that is one call of V or E. `is_plain` is false if some of what it declares is computed."""
+
+    statement: ast.stmt
+    call: Call
+    suite: Suite
+    is_plain: bool = True
+
+
+@dataclass(eq=False)
+class LinkSite:
+    """An edge string. With a `side` it is an `entry` of a V's inputs or outputs, and otherwise an E's."""
+
+    site: Site
+    string: ast.expr
+    parsed: ParsedEdge
+    ends: tuple[End, End]
+    cond: ast.expr | None
+    link: Link | None
+    """None for a second edge between two nodes, which the graph does not hold."""
+    side: Side | None = None
+    entry: ast.expr | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where an item comes from. `span` is what to select, and `spans` is every place that declares the item."""
+
+    line: int
+    span: Span
+    spans: tuple[Span, ...]
+    by_code: bool = False
+
+
+@dataclass(frozen=True)
+class ScopeBlock:
+    kind: Kind
+    line: int
+    span: Span
+    nodes: tuple[str, ...]
+    edges: tuple[tuple[str, str], ...]
+
+
+@dataclass
+class Made:
+    """What one statement's code declared when it last ran. `meaning` finds the statement again in an edited text."""
+
+    meaning: str
+    nodes: list[Node] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)

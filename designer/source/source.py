@@ -1,0 +1,206 @@
+"""A text seen as a graph. A `Source` never changes: editing one gives another."""
+
+import ast
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import CodeType
+
+from designer.graph import Binding, Edge, Graph, GraphBuilder, Location, Node, Problem, check
+from designer.source.blocks import Block
+from designer.source.calls import Code, fingerprint
+from designer.source.document import Document, Function
+from designer.source.edits import Edit
+from designer.source.errors import EditError
+from designer.source.made import LastBuild
+from designer.source.module import Module
+from designer.source.origins import Origins
+from designer.source.resolver import Resolver
+from designer.source.sites import Item, Origin, ScopeBlock
+from designer.source.state_class import StateClass, read_class, state_class_name
+from designer.source.text import Span
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One statement of a text, for a caller that runs it apart from the rest."""
+
+    text: str
+    line: int
+    span: Span
+    node: ast.stmt = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, document: Document, node: ast.stmt) -> "Statement":
+        span = Span(document.start(node), document.end(node))
+        return cls(document.source(node), document.line_number(span.start), span, node)
+
+    def compile(self, filename: str) -> CodeType:
+        """Code whose line numbers are those of the whole text."""
+        flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+        code: CodeType = compile(ast.Module([self.node], []), filename, "exec", flags, dont_inherit=True)
+        return code
+
+
+def parse(
+    text: str,
+    graph: str | None = None,
+    built: Graph | None = None,
+    *,
+    resolver: Resolver | None = None,
+    filename: str = "<source>",
+) -> "Source":
+    """Read a graph from Python text without running any of it.
+
+    `graph` is the name after ``as``; the last block by default. `built` is the graph that running this very text
+    gave, and supplies what loops and helpers made. A syntax error or a text with no graph is a problem, not an error.
+    """
+    module = Module(text, filename, resolver)
+    block = module.find(graph)
+    return Source(module, block, _last_build(module, block, built))
+
+
+def _last_build(module: Module, block: Block | None, built: Graph | None) -> LastBuild | None:
+    if block is None or built is None:
+        return None
+    plain = module.read(block)
+    return LastBuild.of(built, plain.graph, plain.code)
+
+
+class Source:
+    """Functions, conditions and the state appear in `graph` as `Code`: their text, not their value."""
+
+    def __init__(self, module: Module, block: Block | None, last: LastBuild | None, wanted: str | None = None) -> None:
+        self._module, self._last = module, last
+        self._reading = module.read(block, last) if block else None
+        self.text = module.document.text
+        self.block = block
+        """None if the text has no graph or does not parse. `graph` is then empty."""
+        self.graph: Graph = self._reading.graph if self._reading else GraphBuilder("").build()
+        self.variable = block.variable if block else wanted
+
+    def __repr__(self) -> str:
+        return f"<Source of {self.graph!r}>"
+
+    @property
+    def nodes(self) -> Mapping[str, Node]:
+        return self.graph.nodes
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        return self.graph.edges
+
+    @property
+    def bindings(self) -> tuple[Binding, ...]:
+        return self.graph.bindings
+
+    @property
+    def graphs(self) -> tuple[Block, ...]:
+        """Every graph in the text."""
+        return tuple(self._module.blocks)
+
+    @property
+    def scopes(self) -> tuple[ScopeBlock, ...]:
+        return self._origins.scopes if self.block else ()
+
+    @property
+    def validates(self) -> bool:
+        """False if the block says ``validate=False``."""
+        return self.block is None or self.block.call.value("validate") is not False
+
+    @property
+    def complete(self) -> bool:
+        """False while code that has not run as it now stands may add to the graph. Checks on its shape then wait."""
+        return self._reading is not None and self._reading.complete
+
+    @property
+    def syntax_error(self) -> Problem | None:
+        error = self._module.document.error
+        if error is None:
+            return None
+        location = Location(self._module.filename, error.lineno or 1)
+        return Problem("syntax", f"This is not valid Python: {error.msg}.", location=location)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        if self._reading is None:
+            hint = "A graph is a `with Define(...) as Name:` block."
+            location = Location(self._module.filename, 1)
+            return [self.syntax_error or Problem("no-graph", "There is no graph here.", hint, location)]
+        shape = check(self.graph) if self.complete else []
+        return [*self._reading.faults, *shape]
+
+    def origin(self, item: Item | str) -> Origin:
+        """Where a node (or its name), an edge or a binding of this source is written."""
+        return self._origins.of(item)
+
+    def item_at(self, offset: int) -> Item | None:
+        """The innermost node, edge or binding that is written at an offset."""
+        return self._origins.at(offset) if self.block else None
+
+    @property
+    def statement(self) -> Statement | None:
+        """The ``with Define`` statement. None inside a function, where it cannot run on its own."""
+        if self.block is None or self.block.function:
+            return None
+        return Statement.of(self._module.document, self.block.statement)
+
+    def definitions_changed_since(self, earlier: "Source") -> list[Statement]:
+        """The top-level imports, functions and classes that `earlier` lacks or has in another form."""
+        known = {fingerprint(node) for node in earlier._definitions()}
+        changed = (node for node in self._definitions() if fingerprint(node) not in known)
+        return [Statement.of(self._module.document, node) for node in changed]
+
+    def nested(self, node: str) -> "Source | None":
+        """The source of the graph that a node runs, if this text defines it."""
+        func = self.nodes[node].func
+        if not (self.block and isinstance(func, Code) and func.node):
+            return None
+        block = self._module.block_named_by(func.node, self.block)
+        if block is None:
+            return None
+        built = self._last.graph.nodes.get(node) if self._last else None
+        return Source(self._module, block, _last_build(self._module, block, built.nested if built else None))
+
+    def arguments(self, node: str) -> dict[str, str] | None:
+        """The keywords, as source text, of a node's function that is written as a call. Otherwise None."""
+        func = self.nodes[node].func
+        if not (isinstance(func, Code) and isinstance(func.node, ast.Call)):
+            return None
+        return {each.arg: self._module.document.source(each.value) for each in func.node.keywords if each.arg}
+
+    @property
+    def state_class_name(self) -> str | None:
+        """The class that ``state=`` names or instantiates, which may be defined in another text."""
+        return state_class_name(self.block) if self.block else None
+
+    def state_class(self, name: str | None = None) -> StateClass | None:
+        """A class of this text with its fields: the graph's state class by default. None if it is not here."""
+        name = name or self.state_class_name
+        return read_class(self.block.names if self.block else self._module.names, name) if name else None
+
+    def with_text(self, text: str) -> "Source":
+        """The same graph in a text that was changed by hand. Unchanged loops and helpers keep what they made."""
+        module = Module(text, self._module.filename, self._module.resolver)
+        same = [block for block in module.blocks if block.variable == self.variable] or module.blocks
+        earlier = [block for block in self.graphs if block.variable == self.variable]
+        position = earlier.index(self.block) if self.block and len(earlier) == len(same) else -1
+        return Source(module, same[position] if same else None, self._last, self.variable)
+
+    def copy(self, nodes: Iterable[str]) -> str:
+        """These nodes, their reads and writes and the edges between them, as Python for `Paste`."""
+        raise EditError("Not yet.")
+
+    def apply(self, *edits: Edit) -> "Source":
+        """Make all the edits in order, or raise `EditError` with the reason why one cannot be written exactly."""
+        raise EditError("Not yet.")
+
+    @cached_property
+    def _origins(self) -> Origins:
+        if self._reading is None:
+            raise KeyError("There is no graph here.")
+        return Origins(self._reading)
+
+    def _definitions(self) -> list[ast.stmt]:
+        kinds = ast.Import | ast.ImportFrom | Function | ast.ClassDef
+        return [node for node in self._module.document.tree.body if isinstance(node, kinds)]
