@@ -84,4 +84,5 @@ def _display(svg: str, name: str, *, titled: bool) -> None:
     # Jupyter hides an SVG output in an untrusted notebook, but shows the same picture as an HTML image.
     image = f'<img alt="The graph {escape(name)}" src="data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}">'
     title = f"<p><b>{escape(name)}</b></p>" if titled else ""
-    publish_display_data({"image/svg+xml": svg, "text/html": title + image, "text/plain": f"<picture of {name!r}>"})
+    bundle = {"image/svg+xml": svg, "text/html": title + image, "text/plain": f"<picture of {name!r}>"}
+    publish_display_data(bundle)  # type: ignore[no-untyped-call]

@@ -10,7 +10,7 @@ from designer.errors import DesignerError
 from designer.export.errors import InputError
 from designer.export.limits import check_size
 from designer.graph import Binding, Edge, Graph, Kind, Node
-from designer.graph.grammar import parse_half_edge
+from designer.graph.grammar import parse_mapping
 from designer.graph.mapping import DEFAULT_MAPPING, PortMapping, format_mapping
 
 FORMAT = "designer-graph"
@@ -147,5 +147,5 @@ def _load(saved: _Graph) -> Graph:
 
 
 def _link_fields(link: _Link) -> tuple[PortMapping, str | None, str | None]:
-    mapping = parse_half_edge(f"node({link.mapping})").mapping if link.mapping else DEFAULT_MAPPING
+    mapping = parse_mapping(link.mapping) if link.mapping else DEFAULT_MAPPING
     return mapping, link.condition, link.condition
