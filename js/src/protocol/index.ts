@@ -2,9 +2,12 @@
 
 export type * from "./core";
 export type * from "./document";
+export type * from "./history";
+export type * from "./run";
+export type * from "./values";
 
-export type Requests = import("./core").CoreRequests & import("./document").DocumentRequests;
+export type Requests = import("./core").CoreRequests & import("./document").DocumentRequests & import("./history").HistoryRequests & import("./run").RunRequests & import("./values").ValuesRequests;
 
-export type Topics = import("./document").DocumentTopics;
+export type Topics = import("./document").DocumentTopics & import("./run").RunTopics;
 
 export type Events = Record<never, never>;

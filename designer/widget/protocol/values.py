@@ -1,0 +1,85 @@
+"""Looking into values. The browser gets one line for each, and asks by handle for what is inside."""
+
+from typing import Literal
+
+from designer.widget.protocol import Message, Request
+
+
+class Value(Message):
+    handle: int
+    summary: str
+    tone: Literal["text", "scalar", "other"]
+    expandable: bool
+
+
+class Entry(Message):
+    """A named value in a tree, with what a step did to it."""
+
+    label: str
+    value: Value
+    change: Literal["added", "changed", "removed"] | None = None
+    before: str | None = None
+    """The summary of the value that it replaced, where that says something."""
+    note: str | None = None
+
+
+class TextPreview(Message):
+    kind: Literal["text"] = "text"
+    text: str
+    omitted: int
+
+
+class TablePreview(Message):
+    kind: Literal["table"] = "table"
+    columns: list[str]
+    rows: list[list[str]]
+    """Each begins with its index."""
+    caption: str
+
+
+class ImagePreview(Message):
+    kind: Literal["image"] = "image"
+    url: str
+
+
+class ChatLine(Message):
+    role: str
+    text: str
+
+
+class ChatPreview(Message):
+    kind: Literal["chat"] = "chat"
+    lines: list[ChatLine]
+    omitted: int
+    """How many earlier messages are left out."""
+
+
+Preview = TextPreview | TablePreview | ImagePreview | ChatPreview
+
+
+class Contents(Message):
+    preview: Preview | None
+    entries: list[Entry]
+    offset: int
+    total: int
+
+
+class ReadValue(Request[Contents]):
+    """A page of a value's children. With no offset, the page that holds the first change."""
+
+    handle: int
+    offset: int | None = None
+
+
+class ReadLiteral(Request[str | None]):
+    """Python source that gives the value back exactly, if there is any of a size fit to edit."""
+
+    handle: int
+
+
+class SendToNotebook(Request[None]):
+    """Bind a copy of the value to a notebook variable."""
+
+    handle: int
+    name: str
+    overwrite: bool = False

@@ -1,0 +1,187 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+import type { ChatLine, Entry, Trail, Value } from "./index";
+
+export interface BranchComparison {
+  /** How many steps come before the branches part. */
+  shared: number;
+  left: BranchSide;
+  right: BranchSide;
+}
+
+export interface BranchSide {
+  rows: TraceRow[];
+  total: number;
+  /** The keys on which the branches end differently. */
+  state: Entry[];
+}
+
+export interface Checkout {
+  branch: string;
+}
+
+export interface Compare {
+  left: string;
+  right: string;
+  offset: number;
+  limit: number;
+}
+
+export interface ContextUse {
+  path: string[];
+  key: string;
+  access: "read" | "write";
+}
+
+export interface EditInput {
+  port: string;
+  expression: string;
+}
+
+/** Go on from a step, in a new branch, as if it had returned this. */
+export interface EditOutput {
+  step: number;
+  expression: string;
+  branch: string | null;
+}
+
+export interface EditState {
+  graph: string[];
+  key: string;
+  expression: string;
+}
+
+export interface Evaluate {
+  expression: string;
+  step: number | null;
+  graph: string[];
+}
+
+export interface GraphState {
+  graph: string[];
+  keys: StateKey[];
+}
+
+export interface HistoryRequests {
+  ReadTrace: [ReadTrace, TracePage];
+  ReadStep: [ReadStep, StepDetail];
+  ReadMoment: [ReadMoment, Moment];
+  Evaluate: [Evaluate, Value];
+  EditState: [EditState, null];
+  EditInput: [EditInput, null];
+  EditOutput: [EditOutput, null];
+  Rewind: [Rewind, null];
+  Checkout: [Checkout, null];
+  Compare: [Compare, BranchComparison];
+}
+
+/** A node that is still running, with the end of what it has streamed or printed. */
+export interface LiveCall {
+  name: string;
+  text: string;
+}
+
+export interface ModelCall {
+  messages: ChatLine[];
+  reply: ChatLine[];
+  facts: string[];
+}
+
+/** The run just after one step, or as it stands. */
+export interface Moment {
+  step: number | null;
+  node: string[] | null;
+  /** Of the innermost graph first, then of those around it. */
+  states: GraphState[];
+  next_input: Entry[] | null;
+  /** For a moment in the past. */
+  trail: Trail | null;
+  context: ContextUse[];
+  outputs: OutputFields[];
+}
+
+export interface OutputFields {
+  path: string[];
+  names: string[];
+}
+
+export interface Printed {
+  kind: "stdout" | "stderr" | "log";
+  text: string;
+}
+
+export interface ReadMoment {
+  step: number | null;
+}
+
+export interface ReadStep {
+  step: number;
+}
+
+/** Rows from `offset`; or around the step `reveal`; or, with neither, the last ones. */
+export interface ReadTrace {
+  offset: number | null;
+  limit: number;
+  reveal?: number | null;
+  filter?: string;
+  collapsed?: number[];
+}
+
+/** Go back to just before a step. What follows is a new branch. */
+export interface Rewind {
+  step: number;
+  branch: string | null;
+}
+
+export interface StateKey {
+  entry: Entry;
+  length: number | null;
+  writer: Writer | null;
+}
+
+export interface StepDetail {
+  step: number;
+  name: string;
+  input: Entry[];
+  output: Value | null;
+  route: string | null;
+  printed: Printed[];
+  streamed: string;
+  changes: Entry[];
+  traceback: string | null;
+  model_calls: ModelCall[];
+}
+
+export interface Totals {
+  seconds: number;
+  tokens: number;
+  cost: number | null;
+}
+
+export interface TracePage {
+  rows: TraceRow[];
+  offset: number;
+  total: number;
+  totals: Totals;
+  live: LiveCall[];
+}
+
+export interface TraceRow {
+  /** None for a nested graph that has not finished. */
+  step: number | null;
+  name: string;
+  depth: number;
+  /** For a row with rows inside, what to collapse it by. */
+  group: number | null;
+  summary: string;
+  failed: boolean;
+  printed: boolean;
+  /** Seconds of running before it began. Pauses do not count. */
+  start: number;
+  seconds: number;
+  tokens: number | null;
+}
+
+export interface Writer {
+  step: number;
+  name: string;
+}

@@ -1,0 +1,80 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+
+export interface ChatLine {
+  role: string;
+  text: string;
+}
+
+export interface ChatPreview {
+  kind: "chat";
+  lines: ChatLine[];
+  /** How many earlier messages are left out. */
+  omitted: number;
+}
+
+export interface Contents {
+  preview: TextPreview | TablePreview | ImagePreview | ChatPreview | null;
+  entries: Entry[];
+  offset: number;
+  total: number;
+}
+
+/** A named value in a tree, with what a step did to it. */
+export interface Entry {
+  label: string;
+  value: Value;
+  change: "added" | "changed" | "removed" | null;
+  /** The summary of the value that it replaced, where that says something. */
+  before: string | null;
+  note: string | null;
+}
+
+export interface ImagePreview {
+  kind: "image";
+  url: string;
+}
+
+/** Python source that gives the value back exactly, if there is any of a size fit to edit. */
+export interface ReadLiteral {
+  handle: number;
+}
+
+/** A page of a value's children. With no offset, the page that holds the first change. */
+export interface ReadValue {
+  handle: number;
+  offset?: number | null;
+}
+
+/** Bind a copy of the value to a notebook variable. */
+export interface SendToNotebook {
+  handle: number;
+  name: string;
+  overwrite?: boolean;
+}
+
+export interface TablePreview {
+  kind: "table";
+  columns: string[];
+  /** Each begins with its index. */
+  rows: string[][];
+  caption: string;
+}
+
+export interface TextPreview {
+  kind: "text";
+  text: string;
+  omitted: number;
+}
+
+export interface Value {
+  handle: number;
+  summary: string;
+  tone: "text" | "scalar" | "other";
+  expandable: boolean;
+}
+
+export interface ValuesRequests {
+  ReadValue: [ReadValue, Contents];
+  ReadLiteral: [ReadLiteral, string | null];
+  SendToNotebook: [SendToNotebook, null];
+}

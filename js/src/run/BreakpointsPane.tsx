@@ -1,0 +1,171 @@
+import { useSignal } from "@preact/signals";
+import { useEditor } from "../editor";
+import type { BreakpointRow, BreakRule } from "../protocol";
+import { Button } from "../ui";
+import { Form } from "./Form";
+import { useRun } from "./run";
+
+const KINDS = { before: "Before", after: "After", change: "On a change of" } as const;
+
+export function BreakpointCount() {
+  return <>{useRun().breakpoints.value?.rows.length || null}</>;
+}
+
+export function BreakpointsPane() {
+  const editor = useEditor();
+  const list = useRun().breakpoints.value;
+  const editing = useSignal<number | "new" | null>(null);
+  if (!list) return null;
+  const edit = (which: number | "new" | null) => () => {
+    editing.value = which;
+  };
+  const enable = (id: number | null) => (event: { currentTarget: HTMLInputElement }) =>
+    editor.attempt(editor.link.request("EnableBreakpoint", { id, enabled: event.currentTarget.checked }));
+  const remove = (rows: BreakpointRow[]) => () =>
+    editor.attempt(editor.link.request("RemoveBreakpoints", { ids: rows.map((row) => row.id) }));
+  return (
+    <div class="dz-breakpoints">
+      <ul aria-label="Breakpoints">
+        <li>
+          <label class="dz-grow">
+            <input type="checkbox" checked={list.on_exception} onChange={enable(null)} />
+            On an exception
+          </label>
+        </li>
+        {list.rows.map((row) => (
+          <li key={row.id}>
+            {editing.value === row.id ? (
+              <RuleForm row={row} onClose={edit(null)} />
+            ) : (
+              <>
+                <label class="dz-grow" title={describe(row.rule)}>
+                  <input type="checkbox" checked={row.enabled} onChange={enable(row.id)} />
+                  <span>
+                    {KINDS[row.rule.kind]} <strong>{row.rule.target.join(".")}</strong>
+                    {row.rule.visit && `, visit ${row.rule.visit}`}
+                    {row.rule.when && <code class="dz-code dz-muted"> if {row.rule.when}</code>}
+                    {row.missing && <span class="dz-failed"> (no such node)</span>}
+                  </span>
+                </label>
+                <Button kind="quiet" label={`Edit: ${describe(row.rule)}`} onClick={edit(row.id)}>
+                  edit
+                </Button>
+                <Button kind="quiet" label={`Remove: ${describe(row.rule)}`} onClick={remove([row])}>
+                  ✕
+                </Button>
+              </>
+            )}
+          </li>
+        ))}
+      </ul>
+      {editing.value === "new" ? (
+        <RuleForm onClose={edit(null)} />
+      ) : (
+        <div class="dz-line">
+          <Button label="Add breakpoint" onClick={edit("new")}>
+            + Add breakpoint
+          </Button>
+          {list.rows.length > 1 && <Button onClick={remove(list.rows)}>Remove all</Button>}
+        </div>
+      )}
+      {!list.rows.length && <p class="dz-muted">Or click the top left corner of a node.</p>}
+    </div>
+  );
+}
+
+function describe({ kind, target, visit, when }: BreakRule): string {
+  return `${KINDS[kind]} ${target.join(".")}${visit ? `, visit ${visit}` : ""}${when ? ` if ${when}` : ""}`;
+}
+
+function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
+  const { link } = useEditor();
+  const nodes = useRun().breakpoints.value?.nodes ?? [];
+  const kind = useSignal(row?.rule.kind ?? "before");
+  const save = (field: (name: string) => string) => {
+    const target = kind.value === "change" ? [field("key").trim()] : JSON.parse(field("node") || "[]");
+    const visit = field("visit") ? Number(field("visit")) : null;
+    const rule = { kind: kind.value, target, when: field("when").trim() || null, visit };
+    return link.request("AddBreakpoint", { rule, replaces: row?.id ?? null });
+  };
+  return (
+    <Form label="Breakpoint" class="dz-card" onSubmit={save} onClose={onClose}>
+      <div class="dz-line">
+        <select
+          class="dz-select"
+          aria-label="Stop"
+          value={kind.value}
+          onChange={(event) => {
+            kind.value = event.currentTarget.value as BreakRule["kind"];
+          }}
+        >
+          {Object.entries(KINDS).map(([value, title]) => (
+            <option key={value} value={value}>
+              {title}
+            </option>
+          ))}
+        </select>
+        {kind.value === "change" ? (
+          <input
+            class="dz-input dz-code"
+            name="key"
+            aria-label="State key"
+            placeholder="state key"
+            required
+            defaultValue={row?.rule.kind === "change" ? row.rule.target[0] : ""}
+          />
+        ) : (
+          <NodeChoice nodes={nodes} initial={row?.rule.target} />
+        )}
+      </div>
+      {kind.value !== "change" && (
+        <div class="dz-line">
+          <input
+            class="dz-input dz-code"
+            name="when"
+            aria-label="Condition"
+            placeholder="state.tries > 1"
+            spellcheck={false}
+            defaultValue={row?.rule.when ?? ""}
+          />
+          <input
+            class="dz-input dz-visit"
+            name="visit"
+            type="number"
+            min={1}
+            aria-label="Visit"
+            placeholder="visit"
+            defaultValue={row?.rule.visit ?? ""}
+          />
+        </div>
+      )}
+      <div class="dz-line">
+        <Button kind="primary" type="submit">
+          Save
+        </Button>
+        <Button type="reset">Cancel</Button>
+      </div>
+    </Form>
+  );
+}
+
+function NodeChoice({ nodes, initial }: { nodes: string[][]; initial?: string[] }) {
+  const options = nodes.map((path) => JSON.stringify(path));
+  const chosen = useSignal(options.find((option) => option === JSON.stringify(initial)) ?? options[0]);
+  return (
+    <select
+      class="dz-select dz-grow"
+      name="node"
+      aria-label="Node"
+      value={chosen.value}
+      onChange={(event) => {
+        chosen.value = event.currentTarget.value;
+      }}
+    >
+      {nodes.map((path, at) => (
+        <option key={options[at]} value={options[at]}>
+          {path.join(".")}
+        </option>
+      ))}
+    </select>
+  );
+}

@@ -1,0 +1,148 @@
+import { useSignal } from "@preact/signals";
+import { useEditor } from "../editor";
+import type { Entry, GraphState, Moment, Value } from "../protocol";
+import { Button } from "../ui";
+import { Form, Refused } from "./Form";
+import { type Path, stepNumber } from "./format";
+import { useRun } from "./run";
+import { entryOf, RowAction, ValueRow } from "./values/ValueTree";
+
+export function StatePane() {
+  const run = useRun();
+  const [state, moment] = [run.state.value, run.moment.answer.value];
+  if (!state || state.status === "idle") return <p class="dz-empty">Run or step the graph to see its state.</p>;
+  if (!moment) return <Refused reason={run.moment.refusal.value} />;
+  const past = moment.trail ? moment.step : null;
+  const editable = past === null && state.status !== "running" && state.status !== "finished";
+  return (
+    <div class="dz-stack">
+      {past !== null && (
+        <div class="dz-banner">
+          <span class="dz-grow">In the past</span>
+          <Button label="Rewind to here" onClick={() => run.offerRewind(past + 1)}>
+            Rewind to here
+          </Button>
+          <Button onClick={() => run.returnToPresent()}>Now</Button>
+        </div>
+      )}
+      <div class="dz-scroll">
+        <Refused reason={run.moment.refusal.value} />
+        {moment.states.map((each) => (
+          <StateOfGraph key={JSON.stringify(each.graph)} state={each} step={moment.step} editable={editable} />
+        ))}
+        {moment.next_input && <NextInput node={moment.node ?? []} ports={moment.next_input} editable={editable} />}
+        {past === null && state.output && (
+          <section aria-label="Result">
+            <h4 class="dz-heading">Result</h4>
+            <ul class="dz-values">
+              <ValueRow path="result" entry={entryOf("output", state.output)} />
+            </ul>
+          </section>
+        )}
+      </div>
+      <Evaluator moment={moment} />
+    </div>
+  );
+}
+
+function StateOfGraph({ state, step, editable }: { state: GraphState; step: number | null; editable: boolean }) {
+  const { link } = useEditor();
+  const run = useRun();
+  const { graph, keys } = state;
+  const title = graph.length ? `State of ${graph.join(".")}` : "State";
+  const editOf = (key: string) => ({
+    fallback: `state.${key}`,
+    save: (expression: string) => link.request("EditState", { graph, key, expression }),
+  });
+  return (
+    <section aria-label={`${title} keys`}>
+      <h4 class="dz-heading">
+        {title} {step === null ? "at the start" : `after step ${stepNumber(step)}`}
+      </h4>
+      {!keys.length && <p class="dz-hint">No keys.</p>}
+      <ul class="dz-values">
+        {keys.map(({ entry, writer }) => (
+          <ValueRow
+            key={entry.label}
+            path={`state/${graph}/${entry.label}`}
+            entry={entry}
+            edit={editable ? editOf(entry.label) : undefined}
+            actions={
+              <>
+                <RowAction
+                  title={run.watches(entry.label) ? "unwatch" : "watch"}
+                  label={`${run.watches(entry.label) ? "Do not pause" : "Pause"} when ${entry.label} changes`}
+                  onClick={() => run.breakOnChange(entry.label)}
+                />
+                {writer && (
+                  <RowAction
+                    title={`#${stepNumber(writer.step)}`}
+                    label={`Last written by ${writer.name}, step ${stepNumber(writer.step)}`}
+                    onClick={() => {
+                      run.picked.value = writer.step;
+                    }}
+                  />
+                )}
+              </>
+            }
+          />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function NextInput({ node, ports, editable }: { node: Path; ports: Entry[]; editable: boolean }) {
+  const { link } = useEditor();
+  const editOf = (port: string) => ({
+    fallback: `input[${/^\d+$/.test(port) ? port : JSON.stringify(port)}]`,
+    save: (expression: string) => link.request("EditInput", { port, expression }),
+  });
+  return (
+    <section aria-label="Next input">
+      <h4 class="dz-heading">{node.join(".")} will receive</h4>
+      {!ports.length && <p class="dz-hint">Nothing.</p>}
+      <ul class="dz-values">
+        {ports.map((entry) => (
+          <ValueRow
+            key={entry.label}
+            path={`next/${entry.label}`}
+            entry={entry}
+            edit={editable ? editOf(entry.label) : undefined}
+          />
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function Evaluator({ moment }: { moment: Moment }) {
+  const { link } = useEditor();
+  const result = useSignal<{ value: Value; step: number | null } | null>(null);
+  const evaluate = async (field: (name: string) => string) => {
+    result.value = null;
+    const expression = field("expression").trim();
+    if (!expression) return;
+    const [step, graph] = [moment.trail ? moment.step : null, moment.states[0]?.graph ?? []];
+    result.value = { value: await link.request("Evaluate", { expression, step, graph }), step: moment.step };
+  };
+  return (
+    <div class="dz-evaluator">
+      {result.value?.step === moment.step && (
+        <ul class="dz-values dz-scroll" aria-label="Value of the expression">
+          <ValueRow path="evaluated" entry={entryOf("=", result.value.value)} />
+        </ul>
+      )}
+      <Form label="Evaluate" onSubmit={evaluate}>
+        <input
+          class="dz-input dz-code"
+          name="expression"
+          aria-label="Evaluate an expression"
+          placeholder="› evaluate an expression"
+          autocomplete="off"
+          spellcheck={false}
+        />
+      </Form>
+    </div>
+  );
+}
