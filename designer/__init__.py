@@ -1,1 +1,43 @@
-"""Draw, edit and debug LLM-agent graphs in Jupyter."""
+"""Draw, edit and debug LLM-agent graphs in Jupyter.
+
+Importing this loads the language and the engine only. The debugger and the widget load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from designer.dsl import Condition, Define, E, JsonRenderer, Scope, StructureJson, V
+from designer.engine import Diagram, DiagramSchema, Hook
+from designer.errors import DesignerError
+from designer.state.context import Context
+from designer.state.model import BaseModelExtra
+
+if TYPE_CHECKING:
+    from designer.debug import Debugger
+    from designer.widget import Designer
+
+__all__ = [
+    "BaseModelExtra",
+    "Condition",
+    "Context",
+    "Debugger",
+    "Define",
+    "Designer",
+    "DesignerError",
+    "Diagram",
+    "DiagramSchema",
+    "E",
+    "Hook",
+    "JsonRenderer",
+    "Scope",
+    "StructureJson",
+    "V",
+]
+
+_LOADED_ON_USE = {"Debugger": "designer.debug", "Designer": "designer.widget", "load_ipython_extension": "kernel_ext"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module 'designer' has no attribute {name!r}")
+    return getattr(import_module(_LOADED_ON_USE[name]), name)

@@ -34,3 +34,12 @@ def choices(name: object, known: Iterable[object], owner: str) -> str:
     """The nearest name, then all of them: " Did you mean 'refund'? This graph has: 'answer', 'refund'." """
     names = list(known)
     return f"{did_you_mean(name, names)} {owner} has: {listing(names)}." if names else f" {owner} has none."
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and text, as the last line of a traceback gives them."""
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

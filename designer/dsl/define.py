@@ -1,0 +1,191 @@
+"""Define, V, E and Scope: check each call's arguments, note its place in the source, and pass it to the builder."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import TracebackType
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from designer.dsl.labels import condition_label, label_of
+from designer.dsl.locations import Locator
+from designer.engine.instance import Nestable
+from designer.engine.schema import DiagramSchema, graph_of
+from designer.errors import describe
+from designer.graph import GraphBuilder, GraphError, Kind, Location, Problem
+from designer.graph.builder import raise_problem
+from designer.graph.mapping import Port
+
+Test = Callable[..., Any]
+HalfEdge = str | tuple[str] | tuple[str, Test | None]
+
+
+class _Block(NamedTuple):
+    builder: GraphBuilder
+    locator: Locator
+
+
+_OPEN_BLOCKS: ContextVar[tuple[_Block, ...]] = ContextVar("designer_open_blocks", default=())
+_CHECKS_DEFERRED: ContextVar[bool] = ContextVar("designer_checks_deferred", default=False)
+
+
+@contextmanager
+def deferred_checks() -> Iterator[None]:
+    """Inside, a ``Define`` keeps all its problems for the first run, even those that V and E would raise."""
+    token = _CHECKS_DEFERRED.set(True)
+    try:
+        yield
+    finally:
+        _CHECKS_DEFERRED.reset(token)
+
+
+class Define:
+    """Collects the V and E calls of a ``with`` block, and checks the graph on leaving it.
+
+    `type` is the default kind of the edges. `state` is a pydantic class or instance. ``validate=False`` puts the check
+    off until the first run. With `first_match`, conditions are tried in the order declared and the first true one wins.
+    """
+
+    def __init__(
+        self,
+        diagram_name: str,
+        type: Kind = "flow",
+        state: BaseModel | type[BaseModel] | None = None,
+        validate: bool = True,
+        first_match: bool = False,
+    ) -> None:
+        self._name, self._kind, self._state = diagram_name, type, state
+        self._validate, self._first_match = validate, first_match
+
+    def __enter__(self) -> DiagramSchema:
+        caller = sys._getframe(1)
+        locator = Locator(caller)
+        location = locator.locate(caller)
+        state = self._state
+        is_class = isinstance(state, type) and issubclass(state, BaseModel)
+        if not (state is None or is_class or isinstance(state, BaseModel)):
+            message = f"The state of {self._name!r} is not a pydantic class or model: {_brief(state)}."
+            raise GraphError(Problem("bad-state", message, "Values go to run(input, state={...}).", location))
+        self._problems: list[Problem] = []
+        self._is_deferred = _CHECKS_DEFERRED.get()
+        report = self._problems.append if self._is_deferred else raise_problem
+        self._builder = GraphBuilder(str(self._name), self._kind, location=location, report=report)
+        self._schema = DiagramSchema(self._builder.name)
+        self._token = _OPEN_BLOCKS.set((*_OPEN_BLOCKS.get(), _Block(self._builder, locator)))
+        return self._schema
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        _OPEN_BLOCKS.reset(self._token)
+        graph = self._builder.build(state=self._state, first_match=self._first_match)
+        if error is not None:
+            # The name after `as` is bound all the same. It can be drawn and mended, but must never run.
+            message = f"Its block stopped at {describe(error)}"
+            self._problems.append(Problem("block-raised", message, location=graph.location))
+        self._schema.complete(graph, self._problems)
+        if error is None and self._validate and not self._is_deferred:
+            self._schema.validate()
+
+
+class Scope:
+    """Sets the kind of the edges declared in a ``with`` block."""
+
+    def __init__(self, type: Kind) -> None:
+        self._kind = type
+
+    def __enter__(self) -> None:
+        self._builder, location = _open_block("Scope")
+        self._builder.enter_scope(self._kind, location)
+
+    def __exit__(self, *_: object) -> None:
+        self._builder.leave_scope()
+
+
+def V(
+    name: str,
+    func: Any = None,
+    inputs: Iterable[HalfEdge] | None = None,
+    outputs: Iterable[HalfEdge] | None = None,
+    func_name: str | None = None,
+    is_break: bool = False,
+    for_each: Iterable[Port] | None = None,
+    filter: bool = False,
+    flat: bool = False,
+    as_start: bool = False,
+    as_end: bool = False,
+) -> str:
+    """Declare a node, or add edges and options to one. `func` is any callable, a schema, or None for a passthrough."""
+    builder, location = _open_block("V")
+    if not isinstance(name, str):
+        message = f"A node's name is a string, not {_brief(name)}."
+        raise GraphError(Problem("bad-name", message, "Write V('name', function).", location))
+    if not (func is None or callable(func) or isinstance(func, Nestable)):
+        message = f"The function of {name!r} cannot be called: it is {_brief(func)}."
+        raise GraphError(Problem("not-callable", message, "Pass the function, not its result.", location, (name,)))
+    builder.add_node(
+        name,
+        func,
+        label=func_name or label_of(func),
+        nested=graph_of(func),
+        is_break=is_break,
+        for_each=[for_each] if isinstance(for_each, str | int) else for_each or (),
+        filter=filter,
+        flat=flat,
+        as_start=as_start,
+        as_end=as_end,
+        location=location,
+    )
+    sides: dict[Literal["inputs", "outputs"], Any] = {"inputs": inputs, "outputs": outputs}
+    for side, entries in sides.items():
+        for entry in [entries] if isinstance(entries, str) else entries or ():
+            text, cond = _half_edge(name, side, entry, location)
+            builder.add_half_edge(
+                name, side, text, cond, cond_label=_checked_label(cond, text, location), location=location
+            )
+    return name
+
+
+def E(edge_string: str, cond: Test | None = None, type: Kind | None = None) -> None:
+    """Declare an edge, such as ``"draft->review(text=content)"``, or a read or write, such as ``"draft->State/k"``."""
+    builder, location = _open_block("E")
+    if not isinstance(edge_string, str):
+        message = f"An edge is a string, not {_brief(edge_string)}."
+        raise GraphError(Problem("bad-edge", message, "Write E('draft->review').", location))
+    label = _checked_label(cond, edge_string, location)
+    builder.add_edge(edge_string, cond, cond_label=label, kind=type, location=location)
+
+
+def _open_block(call: str) -> tuple[GraphBuilder, Location]:
+    caller = sys._getframe(2)
+    blocks = _OPEN_BLOCKS.get()
+    if not blocks:
+        location = Location(caller.f_code.co_filename, caller.f_lineno)
+        hint = "Put it inside `with Define('name') as Schema:`."
+        raise GraphError(Problem("no-define", f"{call} was called outside a Define block.", hint, location))
+    return blocks[-1].builder, blocks[-1].locator.locate(caller)
+
+
+def _half_edge(node: str, side: str, entry: Any, location: Location) -> tuple[str, Any]:
+    parts = entry if isinstance(entry, tuple | list) else (entry,)
+    if len(parts) not in (1, 2) or not isinstance(parts[0], str):
+        message = f"An entry in the {side} of {node!r} is {_brief(entry)}."
+        hint = "Each is a string, or a string and a condition in parentheses: [('End', is_done), 'retry']."
+        raise GraphError(Problem("bad-edge", message, hint, location, (node,)))
+    return parts[0], parts[1] if len(parts) == 2 else None
+
+
+def _checked_label(cond: Any, edge: str, location: Location) -> str | None:
+    if cond is not None and not callable(cond):
+        message = f"The condition on {edge!r} cannot be called: it is {_brief(cond)}."
+        hint = "Pass a function of the node's output, or Condition('regex'). A second edge needs an entry of its own."
+        raise GraphError(Problem("not-callable", message, hint, location))
+    return condition_label(cond)
+
+
+def _brief(value: Any) -> str:
+    from reprlib import repr as short_repr
+
+    return f"the {type(value).__name__} {short_repr(value)}"

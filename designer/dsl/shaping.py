@@ -1,0 +1,76 @@
+"""Node functions that give data a new shape, and the sandboxed templates that prompts use too."""
+
+from functools import cache, lru_cache
+from textwrap import dedent
+from typing import TYPE_CHECKING, Any
+
+from designer.errors import UsageError
+from designer.graph.grammar import parse_path
+from designer.graph.ports import compile_path
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, Template
+
+
+class StructureJson:
+    """``StructureJson("to.town=order.city")(order=...)`` gives ``{"to": {"town": ...}}``."""
+
+    def __init__(self, *assignments: str) -> None:
+        self.assignments = assignments
+        self._steps = []
+        for assignment in assignments:
+            target, equals, source = assignment.partition("=")
+            if not equals:
+                raise UsageError(f"{assignment!r} has no '='. Write it like 'to.town=order.city'.")
+            self._steps.append(([step.key for step in parse_path(target)], compile_path(parse_path(source))))
+
+    def __call__(self, /, *numbered: Any, **ports: Any) -> dict[Any, Any]:
+        given = dict(enumerate(numbered)) | ports
+        result: dict[Any, Any] = {}
+        for (*parents, last), select in self._steps:
+            target = result
+            for key in parents:
+                # Copied, because a dict that an earlier assignment put here belongs to the sender.
+                target[key] = dict(target.get(key, {}))
+                target = target[key]
+            target[last] = select(given)
+        return result
+
+    def __repr__(self) -> str:
+        return f"StructureJson({', '.join(map(repr, self.assignments))})"
+
+
+class JsonRenderer:
+    """Renders every key and string of `obj` as a Jinja template. Values put into a template are never evaluated."""
+
+    def __init__(self, obj: Any, /, **fixed: Any) -> None:
+        self.obj = obj
+        self.fixed = fixed
+
+    def __call__(self, /, **ports: Any) -> Any:
+        return render(self.obj, self.fixed | ports)
+
+    def __repr__(self) -> str:
+        return f"JsonRenderer({self.obj!r})"
+
+
+def render(obj: Any, variables: dict[str, Any]) -> Any:
+    if isinstance(obj, str):
+        return dedent(_template(obj).render(variables)).strip()
+    if isinstance(obj, dict):
+        return {render(key, variables): render(value, variables) for key, value in obj.items()}
+    if type(obj) in (list, tuple):
+        return type(obj)(render(item, variables) for item in obj)
+    return obj
+
+
+@cache
+def template_environment() -> "Environment":
+    from jinja2.sandbox import SandboxedEnvironment
+
+    return SandboxedEnvironment(autoescape=False)
+
+
+@lru_cache(maxsize=1024)
+def _template(text: str) -> "Template":
+    return template_environment().from_string(text)

@@ -1,0 +1,22 @@
+"""Runs graphs: one stepping core, its sync and async drivers, traces and hooks."""
+
+from designer.engine.diagram import Diagram
+from designer.engine.errors import NodeError, PortError, ResumeError, RouteError, RunError, StepLimitError
+from designer.engine.hooks import Hook
+from designer.engine.schema import DiagramSchema
+from designer.engine.trace import Event, Trace, current_call
+
+__all__ = [
+    "Diagram",
+    "DiagramSchema",
+    "Event",
+    "Hook",
+    "NodeError",
+    "PortError",
+    "ResumeError",
+    "RouteError",
+    "RunError",
+    "StepLimitError",
+    "Trace",
+    "current_call",
+]

@@ -1,0 +1,318 @@
+"""Where one turn has got to, at every depth, and how control moves on from a node that has finished.
+
+Control is a token. A flow node sends one down every edge and waits for all its senders; a decision node sends one down
+one edge and starts on any arrival. No node is called here: that is the machine's work.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from heapq import heapify, heappush
+from itertools import chain, product
+from typing import Any, NamedTuple
+
+from designer.engine.errors import PortError, RouteError
+from designer.engine.instance import Instance, Turn
+from designer.engine.plan import Link
+from designer.engine.tasks import Frame, Task
+from designer.engine.trace import Scope
+from designer.errors import choices, listing
+from designer.graph.ports import PathError, Ports, unwrap
+from designer.state.access import write_key
+from designer.state.context import Context
+from designer.state.errors import StateError, StateKeyError
+
+
+class Route(NamedTuple):
+    """An edge that was taken. `why` is the condition that held, "else", or empty if there was no choice."""
+
+    scope: Scope
+    source: str
+    target: str
+    why: str
+
+
+class Journal:
+    """What the cursor did since history last asked."""
+
+    def __init__(self) -> None:
+        self.tasks: dict[Task, None] = {}
+        self.routes: list[Route] = []
+        self.contexts: list[tuple[Frame, Context]] = []
+
+
+class Cursor:
+    def __init__(self, root: Instance, journal: Journal | None = None) -> None:
+        self.frame = Frame(root)
+        self.journal = journal
+        self.ready: list[tuple[tuple[int, ...], Task]] = []
+        self.unrouted: deque[Task] = deque()
+        self.leaving: deque[Task] = deque()
+        """Nested nodes whose graph has ended, and which have still to write state and be traced."""
+        self.inner_turns: dict[Instance, Turn] = {}
+        """Kept back until the turn ends, so that a failed run leaves every level as it was."""
+        self.known_routes: dict[tuple[Scope, str], str] = {}
+        """Choices to repeat, once each, without asking the conditions again."""
+        self.is_over = False
+        self._promotions = 0
+
+    def begin(self, ports: Ports) -> None:
+        """Give a turn's input to Start, or to the break that the last turn stopped at."""
+        frame = self.frame
+        while True:
+            task = Task(frame, frame.plan.nodes[frame.instance.turn.start or frame.plan.graph.start])
+            task.given = ports
+            callee = frame.instance.callees[task.node.name]
+            if not (frame.instance.turn.start and callee.is_nested and callee.func.turn.start):
+                self.add(task)
+                return
+            task.stage, task.reads = "open", {}
+            frame.tasks[task.node.name] = task
+            self.touch(task)
+            frame = task.inner = Frame(callee.func, task)
+
+    def add(self, task: Task) -> None:
+        task.frame.tasks[task.node.name] = task
+        heappush(self.ready, (task.rank, task))
+        if self.journal is not None:
+            self.journal.tasks[task] = None
+
+    def touch(self, task: Task) -> None:
+        if self.journal is not None:
+            self.journal.tasks[task] = None
+
+    def put_back(self, task: Task) -> None:
+        task.stage, task.trace, task.output = "ready", None, None
+        heappush(self.ready, (task.rank, task))
+
+    def promote(self, task: Task) -> None:
+        """Make a ready task the next to run, and all that it opens too."""
+        if self.ready[0][1] is not task:
+            self._promotions += 1
+            task.rank = (-self._promotions,)
+            self.ready[:] = [(each.rank, each) for _, each in self.ready]
+            heapify(self.ready)
+
+    def peek(self) -> Task | None:
+        """The task that the next step concerns, as far as is known without asking a condition."""
+        if self.is_over:
+            return None
+        waiting = self.unrouted or self.leaving
+        return waiting[0] if waiting else self.ready[0][1] if self.ready else None
+
+    def walk(self, frame: Frame | None = None) -> Iterator[Task]:
+        """Every task, each before those inside it."""
+        for task in list((frame or self.frame).tasks.values()):
+            for each in (task, *(task.items or ())):
+                yield each
+                if each.inner is not None:
+                    yield from self.walk(each.inner)
+
+    def clear(self) -> None:
+        self._remove_all(self.frame)
+        for pending in (self.inner_turns, self.ready, self.unrouted, self.leaving):
+            pending.clear()
+        self.is_over = True
+
+    def context(self, frame: Frame) -> Context:
+        context = Context(frame.instance, self.frame.instance)
+        if self.journal is not None:
+            self.journal.contexts.append((frame, context))
+        return context
+
+    def open_batch(self, task: Task, ports: Ports) -> None:
+        for port in task.node.for_each:
+            if port not in ports:
+                known = choices(port, ports, "Its input")
+                raise task.error(PortError, f"{task.name!r} has for_each on {port!r}, which nothing feeds.{known}")
+            if not isinstance(ports[port], Iterable):
+                kind = type(ports[port]).__name__
+                raise task.error(PortError, f"{task.name!r} has for_each on {port!r}, which got a {kind}, not items.")
+        task.given = ports | {port: list(ports[port]) for port in task.node.for_each}
+        self.make_items(task)
+        self.touch(task)
+        for item in task.items or ():
+            heappush(self.ready, (item.rank, item))
+        if not task.items:
+            self._close_batch(task)
+
+    def make_items(self, task: Task) -> None:
+        ports, listed = task.given or {}, task.node.for_each
+        task.stage, task.items = "open", []
+        for index, values in enumerate(product(*(ports[port] for port in listed))):
+            item = Task(task.frame, task.node)
+            item.batch, item.index, item.rank = task, index, (*task.rank, index)
+            item.given = ports | dict(zip(listed, values, strict=True))
+            task.items.append(item)
+        task.items_left = len(task.items)
+
+    def enter(self, task: Task, ports: Ports) -> None:
+        inner: Instance = task.frame.instance.callees[task.node.name].func
+        if task.node.in_flow:
+            inner = inner.new_instance()
+        try:
+            inner.supply_state(None)
+        except StateError as error:
+            raise task.state_error(error) from None
+        task.stage, task.given = "open", ports
+        task.inner = Frame(inner, task)
+        self.touch(task)
+        first = Task(task.inner, task.inner.plan.nodes[task.inner.plan.graph.start])
+        first.given = ports
+        self.add(first)
+
+    def write_state(self, task: Task, start: int = 0) -> None:
+        """Make the task's writes in order. If a condition fails, `task.unwritten` says where to go on."""
+        for at, (key, deliver, test) in enumerate(task.node.writes[start:], start):
+            task.unwritten = at
+            if test is not None and not task.passes(test, self.context(task.frame) if test.wants_context else None):
+                continue
+            value = task.output
+            try:
+                if deliver is not None:
+                    ports: Ports = {}
+                    deliver(value, ports)
+                    value = unwrap(ports)
+                write_key(task.frame.instance.state, key, value)
+            except PathError as error:
+                raise task.error(PortError, f"Where {task.name!r} writes State/{key}, {error}") from None
+            except (StateError, StateKeyError) as error:
+                raise task.state_error(error) from error.__cause__
+        task.unwritten = None
+
+    def finish(self, task: Task) -> None:
+        task.stage = "finished"
+        frame = task.frame
+        if task.inner is not None:
+            self._remove_all(task.inner)
+            if not task.node.in_flow:
+                self.inner_turns[task.inner.instance] = Turn(None, task.output, True)
+            task.inner = None
+        if task.node.is_end and frame.parent is None and task.unwritten is None:
+            self._end_turn({frame.instance: Turn(None, task.output, True)})
+            return
+        self.unrouted.append(task)
+        if self.journal is not None:
+            self.journal.tasks[task] = None
+
+    def settle(self) -> None:
+        """Move control on from each finished task. One whose condition fails stays first in line."""
+        unrouted = self.unrouted
+        while unrouted:
+            task = unrouted[0]
+            node = task.node
+            if task.unwritten is not None:
+                self.write_state(task, task.unwritten)
+                self.finish(unrouted.popleft())
+            elif task.batch is not None:
+                self._count_item(unrouted.popleft(), task.batch)
+            elif node.forks:
+                self._fork(unrouted.popleft())
+            elif not node.is_end:
+                link = self._choose(task) if node.conditional else node.outgoing[0]
+                self._follow(unrouted.popleft(), link)
+            elif task.frame.parent is not None:
+                task.frame.parent.output = unrouted.popleft().output
+                self.leaving.append(task.frame.parent)
+            else:
+                self.finish(unrouted.popleft())
+
+    def ready_to_join(self, frame: Frame, link: Link) -> None:
+        """Count one sender of a flow node as done."""
+        target = link.target
+        done = frame.senders_done.pop(target.name, 0) + 1
+        if done < len(target.incoming):
+            frame.senders_done[target.name] = done
+            return
+        task = Task(frame, target)
+        if target.reads:
+            # A read that fails now is tried again at the call, which is where the failure belongs.
+            with suppress(StateError, StateKeyError):
+                task.read_state()
+        self.add(task)
+
+    def _count_item(self, item: Task, batch: Task) -> None:
+        item.stage = "done"
+        batch.items_left -= 1
+        if not batch.items_left:
+            self._close_batch(batch)
+
+    def _close_batch(self, batch: Task) -> None:
+        results: Iterable[Any] = [item.output for item in batch.items or ()]
+        if batch.node.declared.filter:
+            results = filter(None, results)
+        batch.output = list(chain.from_iterable(results) if batch.node.declared.flat else results)
+        if self.journal is not None:
+            for item in batch.items or ():
+                item.stage = "gone"
+                self.touch(item)
+        batch.items = None
+        self.finish(batch)
+
+    def _fork(self, task: Task) -> None:
+        task.stage = "done"
+        self.touch(task)
+        for link in task.node.outgoing:
+            self.ready_to_join(task.frame, link)
+            if self.journal is not None:
+                self.journal.routes.append(Route(task.frame.scope, link.source, link.target.name, ""))
+
+    def _choose(self, task: Task) -> Link:
+        node, frame = task.node, task.frame
+        if self.known_routes and (known := self.known_routes.pop((frame.scope, node.name), None)):
+            for link in node.outgoing:
+                if link.target.name == known:
+                    return link
+        held = []
+        for link, test in node.conditional:
+            if task.passes(test, self.context(frame) if test.wants_context else None):
+                if frame.plan.graph.first_match:
+                    return link
+                held.append(link)
+        if len(held) == 1:
+            return held[0]
+        if not held and node.default is not None:
+            return node.default
+        if held:
+            fault = f"Several conditions after {task.name!r} are true: to {listing(e.target.name for e in held)}."
+            raise task.error(RouteError, f"{fault} Make them exclusive, or use Define(first_match=True).")
+        fault = f"No condition after {task.name!r} is true: {', '.join(test.label for _, test in node.conditional)}."
+        raise task.error(RouteError, f"{fault} Add an edge without a condition to take the rest.")
+
+    def _follow(self, task: Task, link: Link) -> None:
+        frame = task.frame
+        task.stage = "gone"
+        del frame.tasks[task.node.name]
+        for name in task.node.releases:
+            if (kept := frame.tasks.pop(name, None)) is not None:
+                kept.stage = "gone"
+                self.touch(kept)
+        if self.journal is not None:
+            why = link.test.label if link.test else "else" if task.node.conditional else ""
+            self.journal.tasks[task] = None
+            self.journal.routes.append(Route(frame.scope, link.source, link.target.name, why))
+        if link.target.is_break:
+            self._stop_at(frame, link.target.name, task.output)
+            return
+        following = Task(frame, link.target)
+        following.via, following.value = link, task.output
+        self.add(following)
+
+    def _stop_at(self, frame: Frame, name: str, output: Any) -> None:
+        turns = {frame.instance: Turn(name, output, False)}
+        while frame.parent is not None:
+            name, frame = frame.parent.node.name, frame.parent.frame
+            turns[frame.instance] = Turn(name, output, False)
+        self._end_turn(turns)
+
+    def _end_turn(self, turns: dict[Instance, Turn]) -> None:
+        for instance, turn in (self.inner_turns | turns).items():
+            instance.turn = turn
+        self.clear()
+
+    def _remove_all(self, frame: Frame) -> None:
+        if self.journal is not None:
+            for task in list(self.walk(frame)):
+                task.stage = "gone"
+                self.touch(task)
+        frame.tasks.clear()

@@ -1,0 +1,330 @@
+"""Diagram: one instance of a graph, and every way to run it."""
+
+import inspect
+import os
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from designer.engine.cursor import Cursor
+from designer.engine.halts import Halts, NodeName
+from designer.engine.hooks import Hook
+from designer.engine.instance import Instance, Turn
+from designer.engine.machine import Machine, add_inputs
+from designer.engine.pools import Pool
+from designer.engine.snapshots import dump_plain, load_plain
+from designer.engine.trace import Event, NodePath, Trace
+from designer.errors import DesignerError, UsageError, choices
+from designer.graph import Graph
+from designer.graph.ports import Ports, as_ports
+from designer.state.access import read_key, write_key
+from designer.state.model import validate
+from designer.state.patches import Format, apply_patch
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from designer.engine.recorder import Recorder
+    from designer.engine.schema import DiagramSchema
+
+GivenState = BaseModel | Mapping[str, Any] | None
+Names = Iterable[NodeName]
+
+
+class UnknownNodeError(DesignerError, KeyError):
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Diagram(Instance):
+    """It serves one run at a time. Make it with ``Schema()``, ``Schema.create()`` or ``Schema.resume()``."""
+
+    def __init__(
+        self,
+        schema: "DiagramSchema",
+        overrides: Mapping[str, Any] | None = None,
+        run_id: str | None = None,
+        partition: str | None = None,
+        hooks: Iterable[Hook] = (),
+        executor: "Executor | None" = None,
+        max_steps: int | None = None,
+    ) -> None:
+        if max_steps is not None and (type(max_steps) is not int or max_steps < 1):
+            raise UsageError(f"max_steps is a whole number from 1, or None, not {max_steps!r}.")
+        if run_id is not None and not (isinstance(run_id, str) and run_id):
+            raise UsageError(f"A run_id is a string that is not empty, not {run_id!r}.")
+        super().__init__(schema, overrides)
+        self.run_id = run_id or _new_id()
+        self.partition = partition
+        self.executor = executor
+        self.max_steps = max_steps
+        self.hooks: list[Hook] = []
+        self.machine: Machine | None = None
+        self.recorder: Recorder | None = None
+        for hook in [hooks] if isinstance(hooks, Hook) else hooks:
+            self.add_hook(hook)
+
+    def __repr__(self) -> str:
+        return f"<Diagram {self.schema.name!r}, run {self.run_id}>"
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.callees:
+            raise UnknownNodeError(f"There is no node {name!r}.{choices(name, self.callees, repr(self.schema.name))}")
+        return self.callees[name].func
+
+    @property
+    def funcs(self) -> dict[str, Any]:
+        return {name: callee.func for name, callee in self.callees.items()}
+
+    @property
+    def graph(self) -> Graph:
+        return self.schema.built
+
+    @property
+    def output(self) -> Any:
+        """End's output, or at a break the previous node's."""
+        return self.turn.output
+
+    @property
+    def finished(self) -> bool | None:
+        """True at End, False at a break, None before either."""
+        return self.turn.finished
+
+    @property
+    def run_uid(self) -> str:
+        return self.run_id
+
+    def add_hook(self, hook: Hook) -> None:
+        for name in ("before_run", "after_run", "before_step", "after_step"):
+            method = getattr(hook, name, None)
+            if isinstance(hook, type) or not callable(method):
+                raise UsageError(f"A hook is an instance of a subclass of designer.Hook, not {hook!r}.")
+            if inspect.iscoroutinefunction(method):
+                raise UsageError(f"{type(hook).__name__}.{name} is async, but hooks are not awaited.")
+        self.hooks.append(hook)
+
+    # Whole turns
+
+    def run(
+        self, input: Any = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
+    ) -> Iterator[Trace]:
+        """`start`, then the traces up to End or the next break. No node runs until its trace is asked for."""
+        return self._started(input, state).drive(Pool(), trace_nested=trace_nested)
+
+    def arun(
+        self, input: Any = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
+    ) -> AsyncIterator[Trace]:
+        return self._started(input, state).adrive(trace_nested=trace_nested)
+
+    def run_all(
+        self, input: Any = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
+    ) -> Any:
+        for _ in self.run(input, state):
+            pass
+        return self.output
+
+    async def arun_all(
+        self, input: Any = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
+    ) -> Any:
+        async for _ in self.arun(input, state):
+            pass
+        return self.output
+
+    # Step by step
+
+    def start(self, input: Any = None, state: GivenState = None) -> None:
+        """Take a turn's input, for Start or for the break that is waiting, and run nothing."""
+        self._started(input, state)
+
+    def step(self, inputs: Ports | None = None) -> Trace | None:
+        """Run one node, with `inputs` as extra ports. Returns None at a break or the end."""
+        traces = list(self._machine(inputs).drive(Pool(), one_step=True))
+        return traces[0] if traces else None
+
+    async def astep(self, inputs: Ports | None = None) -> Trace | None:
+        traces = [trace async for trace in self._machine(inputs).adrive(one_step=True)]
+        return traces[0] if traces else None
+
+    def iterate(self, halt_before: Names = (), halt_after: Names = (), inputs: Ports | None = None) -> Iterator[Trace]:
+        """Traces from the cursor on, trying a failed step again. `inputs` go to the first step only."""
+        halts = Halts(self, halt_before, halt_after)
+        return self._machine(inputs).drive(Pool(), halts or None)
+
+    def aiterate(
+        self, halt_before: Names = (), halt_after: Names = (), inputs: Ports | None = None
+    ) -> AsyncIterator[Trace]:
+        halts = Halts(self, halt_before, halt_after)
+        return self._machine(inputs).adrive(halts or None)
+
+    def stream(self, halt_before: Names = (), halt_after: Names = (), inputs: Ports | None = None) -> Iterator[Event]:
+        """As `iterate`, but yields an event when a node starts, emits a chunk and finishes."""
+        halts = Halts(self, halt_before, halt_after)
+        return self._machine(inputs).drive(Pool(), halts or None, stream=True)
+
+    def astream(
+        self, halt_before: Names = (), halt_after: Names = (), inputs: Ports | None = None
+    ) -> AsyncIterator[Event]:
+        halts = Halts(self, halt_before, halt_after)
+        return self._machine(inputs).adrive(halts or None, stream=True)
+
+    @property
+    def next_node(self) -> str | None:
+        """The dotted path of the node that runs next, or that waits for input. None at the end."""
+        if self.has_next() and self.machine and (task := self.machine.cursor.peek()):
+            return ".".join(task.path)
+        return None if self.finished else ".".join(self.waiting_at or (self.graph.start,))
+
+    def has_next(self) -> bool:
+        """Whether `step` would run a node. This asks the conditions after the last one."""
+        machine = self.machine
+        if machine is not None and machine.cursor.unrouted and not machine.is_busy:
+            machine.settle()
+        return machine is not None and not machine.cursor.is_over
+
+    @property
+    def waiting_at(self) -> NodePath:
+        """The path of the break where the next turn starts; empty if that is Start."""
+        return tuple(each.turn.start for _, each in self.lasting() if each.turn.start is not None)
+
+    def reset_to_start(self) -> None:
+        """Give up the cursor and any waiting break. The state and the stateful nodes are kept."""
+        self._drop_cursor()
+        for _, instance in self.lasting():
+            instance.turn = Turn()
+        if self.recorder is not None:
+            self.recorder.sync("reset")
+
+    def reset(self) -> None:
+        """Return to the condition of a new instance, with a new run id. A stored run stays in its store."""
+        self._drop_cursor()
+        self._renew()
+        self.run_id = _new_id()
+        if self.recorder is not None:
+            from designer.engine.durable import create_run
+
+            create_run(self, self.recorder.store, resume=False)
+
+    # State
+
+    def get_state(self, key: str) -> Any:
+        return read_key(self._existing_state(), key)
+
+    def set_state(self, key: str, value: Any) -> None:
+        """Write as ``State/key`` does: through the key's setter, if it has one."""
+        self._change_state(lambda state: write_key(state, key, value))
+
+    def update_state(self, patch: Any, format: Format = "merge", expect_version: int | None = None) -> None:
+        """Change the state, validated and all or nothing. On a stored run the change is saved at once.
+
+        `format` is "merge" (JSON Merge Patch), "replace", "json_patch", or "jmespath" (expressions to new values).
+        """
+        if expect_version is not None:
+            self._recorder("expect_version").expect(expect_version)
+        if self.state is None and format in ("merge", "replace"):
+            self.state = patch
+        self._change_state(lambda state: apply_patch(state, patch, format))
+
+    @property
+    def version(self) -> int | None:
+        """The number of the stored version that this instance is at. None without a store."""
+        return None if self.recorder is None else self.recorder.head
+
+    def state_at(self, version: int | None = None, timestamp: datetime | float | None = None) -> Any:
+        """A copy of the state as it was at a version, or at a time on this branch."""
+        return self._recorder("state_at").state_at(version, timestamp)
+
+    def dump_state(self, serializer: Any = None) -> Any:
+        """A snapshot for `load_state`. Without a serializer it goes through `model_dump()`, which loses types."""
+        if serializer is None:
+            return dump_plain(self)
+        from designer.engine.durable import dump_exact
+
+        return dump_exact(self, serializer)
+
+    def load_state(self, saved: Any, serializer: Any = None) -> None:
+        """Continue from a snapshot of any instance of this schema. If it does not fit, nothing changes."""
+        if self.machine is not None:
+            self.machine.interrupt()
+        if serializer is None:
+            run_id = load_plain(self, saved)
+            self._drop_cursor()
+        else:
+            from designer.engine.durable import load_exact
+
+            run_id = load_exact(self, saved, serializer)
+        if self.recorder is None:
+            self.run_id = run_id
+        else:
+            self.recorder.sync("load")
+
+    # Pictures
+
+    def draw(self, *args: Any, **options: Any) -> Any:
+        """As `DiagramSchema.draw`."""
+        return self.schema.draw(*args, **options)
+
+    def to_cytoscape(self) -> Any:
+        """An ipycytoscape widget that highlights this instance's run."""
+        from designer.widget.cytoscape_view import to_cytoscape
+
+        return to_cytoscape(self.graph, follow=self)
+
+    def install(self, cursor: Cursor) -> Machine:
+        self.machine = Machine(cursor, self.run_id, self.hooks, self.recorder, self.executor, self.max_steps)
+        return self.machine
+
+    def _started(self, input: Any, state: GivenState) -> Machine:
+        if self.machine is not None:
+            self.machine.interrupt()
+        if self.recorder is not None and self.has_next():
+            raise UsageError(
+                f"Run {self.run_id!r} stopped before {self.next_node!r}, in the middle of a turn. "
+                "Go on with iterate(), or give the turn up with reset_to_start()."
+            )
+        cursor = Cursor(self, None if self.recorder is None else self.recorder.journal)
+        self.supply_state(state)
+        cursor.begin(as_ports(input))
+        machine = self.install(cursor)
+        if self.recorder is not None:
+            self.recorder.began()
+        return machine
+
+    def _machine(self, inputs: Ports | None) -> Machine:
+        if self.machine is None:
+            if self.finished is None:
+                raise UsageError("No turn has been started. Call start(input) first, or use run(input).")
+            self.install(Cursor(self)).cursor.is_over = True
+        assert self.machine is not None
+        if inputs:
+            add_inputs(self.machine, inputs)
+        return self.machine
+
+    def _drop_cursor(self) -> None:
+        if self.machine is not None:
+            self.machine.interrupt()
+            self.machine.cursor.clear()
+        self.machine = None
+
+    def _existing_state(self) -> BaseModel:
+        if self.state is None:
+            self.state = validate(self.state_class, {})
+        state: BaseModel = self.state
+        return state
+
+    def _change_state(self, change: Any) -> None:
+        state = self._existing_state()
+        if self.recorder is None:
+            change(state)
+        else:
+            self.recorder.update(lambda: change(state))
+
+    def _recorder(self, feature: str) -> "Recorder":
+        if self.recorder is None:
+            raise UsageError(f"{feature} needs versions. Make the instance with Schema.create(store=MemoryStore()).")
+        return self.recorder
+
+
+def _new_id() -> str:
+    return os.urandom(16).hex()

@@ -1,0 +1,21 @@
+"""Code of your own around runs and steps."""
+
+from typing import Any
+
+from designer.engine.trace import Trace
+
+
+class Hook:
+    """Override any of these. They are plain methods, called on the thread that drives the run."""
+
+    def before_run(self, diagram: Any) -> None:
+        """The instance starts to run, or goes on after it stopped."""
+
+    def after_run(self, diagram: Any, error: BaseException | None) -> None:
+        """It stopped: at the end, a break, a halt or a failure, or because the caller stopped iterating."""
+
+    def before_step(self, step: Trace) -> None:
+        """A node is about to be called, at any depth. The trace has its input."""
+
+    def after_step(self, step: Trace) -> None:
+        """The call is over. The trace has its output, or its `error` if it failed or was cancelled."""

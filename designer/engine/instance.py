@@ -1,0 +1,130 @@
+"""What one instance of a graph holds between runs: its state, its own functions, and where its next turn starts."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from pydantic import BaseModel
+
+from designer.engine.trace import Scope
+from designer.errors import UsageError
+from designer.state.context import ContextParameter, context_parameter
+from designer.state.model import fill_gaps, first_state, validate
+from designer.state.values.copying import copy_value
+
+if TYPE_CHECKING:
+    from designer.engine.schema import DiagramSchema
+
+
+class Turn(NamedTuple):
+    """How the last turn ended. `start` is the break, or the nested graph holding it, where the next one begins."""
+
+    start: str | None = None
+    output: Any = None
+    finished: bool | None = None
+
+
+class Callee(NamedTuple):
+    """A node's function, with what the engine needs to know before calling it."""
+
+    func: Any
+    is_nested: bool = False
+    is_stateful: bool = False
+    is_async: bool = False
+    context: ContextParameter | None = None
+
+    @classmethod
+    def of(cls, func: Any) -> "Callee":
+        if func is None:
+            return cls(None)
+        if isinstance(func, Nestable):
+            return cls(func, is_nested=True)
+        is_class = isinstance(func, type)
+        is_async = inspect.iscoroutinefunction(func) or inspect.iscoroutinefunction(type(func).__call__)
+        is_stateful = not is_class and callable(getattr(func, "reset", None))
+        return cls(func, False, is_stateful, is_async, context_parameter(func))
+
+
+class Nestable:
+    """A schema or an instance: as a node's function, either one nests a graph."""
+
+    def new_instance(self) -> "Instance":
+        raise NotImplementedError
+
+
+class Instance(Nestable):
+    _state: Any
+
+    def __init__(self, schema: "DiagramSchema", overrides: Mapping[str, Any] | None = None) -> None:
+        self.schema = schema.current()
+        self.overrides = dict(overrides or {})
+        self._templates = self.schema.callees(self.overrides)
+        self._renew()
+
+    def new_instance(self) -> Self:
+        return type(self)(self.schema, self.overrides)
+
+    @property
+    def state(self) -> Any:
+        """The live state model. None until a run supplies the fields that its class requires."""
+        return self._state
+
+    @state.setter
+    def state(self, state: BaseModel | Mapping[str, Any] | None) -> None:
+        if state is not None and not isinstance(state, BaseModel):
+            state = first_state(self.state_class, None, _checked(state))
+        self._state = state
+
+    @property
+    def state_class(self) -> type[BaseModel]:
+        return type(self._state) if isinstance(self._state, BaseModel) else self.schema.state_class
+
+    def supply_state(self, given: BaseModel | Mapping[str, Any] | None) -> None:
+        """Take a run's ``state=``, and make sure that there is a state."""
+        current = self.state
+        if given is None or given is current:
+            self._state = validate(self.state_class, {}) if current is None else current
+        elif self.has_run and current is not None:
+            fill_gaps(current, _checked(given))
+        elif isinstance(given, BaseModel):
+            self._state = given
+        else:
+            self._state = first_state(self.state_class, current, _checked(given))
+        self.has_run = True
+
+    def lasting(self, scope: Scope = ()) -> Iterator[tuple[Scope, "Instance"]]:
+        """This instance, then the nested ones that last across visits, outermost first."""
+        yield scope, self
+        for name in self.own_nodes:
+            callee = self.callees[name]
+            if callee.is_nested and not self.schema.plan.nodes[name].in_flow:
+                yield from callee.func.lasting((*scope, (name, None)))
+
+    def take_over(self, other: "Instance") -> None:
+        """Become what a scratch instance of the same schema is, which makes loading all or nothing."""
+        self._state, self.turn, self.has_run, self.callees = other.state, other.turn, other.has_run, other.callees
+
+    def _renew(self) -> None:
+        self._state = self.schema.initial_state()
+        self.turn = Turn()
+        self.has_run = False
+        self.callees = dict(self._templates)
+        self.own_nodes = [name for name, each in self.callees.items() if each.is_nested or each.is_stateful]
+        """The nodes whose function object belongs to this instance alone."""
+        for name in self.own_nodes:
+            self.renew_node(name)
+
+    def renew_node(self, name: str) -> None:
+        template = self._templates[name]
+        if template.is_nested:
+            own = template.func.new_instance()
+        else:
+            own = copy_value(template.func)
+            own.reset()
+        self.callees[name] = template._replace(func=own)
+
+
+def _checked(state: Any) -> Any:
+    if not isinstance(state, BaseModel | Mapping):
+        raise UsageError(f"A state is a dict or a pydantic model, not a {type(state).__name__}.")
+    return state

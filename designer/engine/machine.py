@@ -1,0 +1,404 @@
+"""The stepping core. `run`, `arun`, `step`, halts, streams and the debugger all drive `Machine.drive`."""
+
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
+from functools import partial
+from heapq import heappop
+from time import time
+from typing import TYPE_CHECKING, Any, Protocol
+
+from designer.engine.cursor import Cursor
+from designer.engine.errors import NodeError, PortError, ResumeError, RouteError, StepLimitError
+from designer.engine.hooks import Hook
+from designer.engine.instance import Callee
+from designer.engine.pools import AsyncPool, Outcome, Pool
+from designer.engine.tasks import Task, without_our_frames
+from designer.engine.trace import CURRENT_CALL, Event, Trace
+from designer.errors import UsageError, describe, listing
+from designer.graph.ports import PathError, Ports, as_arguments, unwrap
+from designer.state.context import Context
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from designer.engine.recorder import Recorder
+
+# Looking these up is quicker than asking each output whether it is awaitable.
+_NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
+
+
+class Gate(Protocol):
+    """Decides where a drive stops. After the first refusal nothing more starts, and running calls finish."""
+
+    def admits(self, task: Task) -> bool: ...
+
+    def saw(self, trace: Trace) -> None: ...
+
+
+class Cancelled(Exception):
+    """The `error` of a call that was cut short because another failed, or because the run was abandoned."""
+
+
+class Machine:
+    """Calls the nodes of one turn."""
+
+    def __init__(
+        self,
+        cursor: Cursor,
+        run_uid: str,
+        hooks: Sequence[Hook] = (),
+        recorder: "Recorder | None" = None,
+        executor: "Executor | None" = None,
+        max_steps: int | None = None,
+    ) -> None:
+        self.cursor = cursor
+        self.run_uid = run_uid
+        self.hooks = hooks
+        self.recorder = recorder
+        self.executor = executor
+        self.max_steps = max_steps
+        self.running: dict[Task, Trace] = {}
+        self.arrived: deque[Outcome | Event] = deque()
+        self.failed: Task | None = None
+        self.on_note: Callable[[Trace, str, Any], None] | None = None
+        self.is_busy = False
+        self._pool: Pool | None = None
+        self._steps: int | None = None
+        """Calls since `before_run`; None between runs."""
+
+    def drive(
+        self,
+        pool: Pool,
+        gate: Gate | None = None,
+        *,
+        one_step: bool = False,
+        stream: bool = False,
+        trace_nested: bool = True,
+    ) -> Generator[Any, None, None]:
+        """Go on from the cursor, yielding each trace (with `stream`, each event), and None to wait on an AsyncPool."""
+        self.interrupt()
+        self._pool, self.is_busy, self.failed = pool, True, None
+        cursor, running, arrived, ready = self.cursor, self.running, self.arrived, self.cursor.ready
+        is_open, error = True, None
+        try:
+            self._begin_run()
+            while not pool.is_cancelled:
+                if cursor.unrouted:
+                    self.settle()
+                task = ready[0][1] if ready and is_open and not (one_step and running) else None
+                callee = task.frame.instance.callees[task.node.name] if task else None
+                # Async calls all start before any result is looked at.
+                if running and not (callee and callee.is_async):
+                    self._collect(pool, block=task is None and not cursor.leaving and pool.is_blocking)
+
+                item: Any
+                if cursor.leaving:
+                    item = self._leave(cursor.leaving[0])
+                elif arrived:
+                    item = self._receive(pool, arrived.popleft())
+                elif task is None or callee is None:
+                    if not running:
+                        break
+                    if not pool.is_blocking:
+                        yield None
+                    continue
+                elif gate is not None and not gate.admits(task):
+                    cursor.promote(task)
+                    is_open = False
+                    continue
+                else:
+                    trace = self._start(task, callee)
+                    if stream and trace is not None:
+                        trace.listener = partial(self._stream_note, pool)
+                        yield from self._hand_over(pool, Event("started", trace))
+                    if trace is None or callee.is_nested:
+                        continue
+                    item = self._call(pool, task, trace, callee, stream)
+
+                if type(item) is Trace:
+                    if gate is not None:
+                        gate.saw(item)
+                    if item.scope and not trace_nested:
+                        continue
+                    if stream:
+                        item = Event("finished", item)
+                if item is not None:
+                    self.is_busy = False
+                    yield item
+                    if one_step:
+                        return
+                    self._take_back(pool)
+            if is_open and not cursor.is_over and not pool.is_cancelled:
+                raise ResumeError("No node can run from this position: the graph has changed since it was reached.")
+        except BaseException as caught:
+            error = None if isinstance(caught, GeneratorExit) else caught
+            raise
+        finally:
+            if self._pool is pool:
+                self._wind_down(pool, error, ends_run=not one_step or cursor.is_over or error is not None)
+
+    async def adrive(self, gate: Gate | None = None, **options: bool) -> AsyncGenerator[Any, None]:
+        pool = AsyncPool()
+        steps = self.drive(pool, gate, **options)
+        try:
+            for item in steps:
+                if item is None:
+                    await pool.wait()
+                else:
+                    yield item
+        finally:
+            steps.close()
+            await pool.cleaned_up()
+
+    def settle(self) -> None:
+        """Ask the conditions that are due, so that the cursor is on the next node."""
+        try:
+            self.cursor.settle()
+        except Exception:
+            self.failed = self.cursor.unrouted[0]
+            raise
+        if self.recorder is not None:
+            self.recorder.settled()
+
+    def interrupt(self) -> None:
+        """End a drive whose caller has stopped iterating."""
+        if self.is_busy:
+            raise UsageError("This instance is already running. Make one instance for each concurrent run.")
+        if self._pool is not None:
+            self._wind_down(self._pool, None, ends_run=True)
+
+    def abandon(self) -> None:
+        """From any thread: cancel async calls, and drop the result of a blocking one when it comes."""
+        for trace in list(self.running.values()):
+            if trace.context is not None:
+                trace.context.revoke()
+        if self._pool is not None:
+            self._pool.cancel()
+
+    def _hand_over(self, pool: Pool, event: Event) -> Generator[Event, None, None]:
+        self.is_busy = False
+        yield event
+        self._take_back(pool)
+
+    def _take_back(self, pool: Pool) -> None:
+        if self._pool is not pool:
+            raise UsageError("This run was replaced by a later one on the same instance.")
+        self.is_busy = True
+
+    def _begin_run(self) -> None:
+        if self.recorder is not None:
+            self.recorder.sync()
+        if self._steps is None and not self.cursor.is_over:
+            self._steps = 0
+            for hook in self.hooks:
+                hook.before_run(self.cursor.frame.instance)
+
+    def _start(self, task: Task, callee: Callee) -> Trace | None:
+        """Take a ready task. Returns its trace, or None for a batch, which has only its items' traces."""
+        node, self.failed = task.node, task
+        is_batch = bool(node.for_each) and task.batch is None
+        if self.max_steps is not None and (self._steps or 0) >= self.max_steps and not (is_batch or callee.is_nested):
+            fault = f"The run reached max_steps={self.max_steps} before {task.name!r}."
+            raise task.error(StepLimitError, f"{fault} Raise the limit, or go on with iterate().")
+        try:
+            ports = task.ports()
+            if is_batch:
+                self.cursor.open_batch(task, ports)
+            elif callee.is_nested:
+                self.cursor.enter(task, ports)
+        except Exception:
+            task.reads = None
+            raise
+        # What a task opens ranks just after it, so it is still the first.
+        heappop(self.cursor.ready)
+        self.failed = None
+        if is_batch:
+            return None
+        trace = task.trace = Trace(task.frame.scope, node.facts, task.index, callee.func, self.run_uid, ports, time())
+        if not callee.is_nested:
+            task.stage = "running"
+            self.running[task] = trace
+            self._steps = (self._steps or 0) + 1
+        if self.recorder is not None:
+            trace.listener = self.on_note
+            self.recorder.started(task, trace)
+        for hook in self.hooks:
+            hook.before_step(trace)
+        return trace
+
+    def _call(self, pool: Pool, task: Task, trace: Trace, callee: Callee, stream: bool) -> Trace | None:
+        """Call the node. Returns its trace, or None if the result will come through the pool."""
+        func, ports = callee.func, trace.input_
+        if func is None:
+            return self._complete(task, trace, unwrap(ports))
+        is_watched = callee.context is not None or self.recorder is not None or bool(self.hooks) or stream
+        token = CURRENT_CALL.set(trace) if is_watched else None
+        try:
+            if len(ports) == 1 and 0 in ports and callee.context is None and self.executor is None:
+                output = func(ports[0])
+            else:
+                args, kwargs = self._arguments(task, trace, callee)
+                if self._hand_to_pool(pool, task, trace, callee, stream, args, kwargs):
+                    return None
+                output = func(*args, **kwargs)
+        except BaseException as error:
+            trace.ended = time()
+            raise self._failure(task, trace, error)  # noqa: B904 (it sets the cause)
+        finally:
+            if token is not None:
+                CURRENT_CALL.reset(token)
+        if type(output) not in _NEVER_AWAITABLE and hasattr(type(output), "__await__"):
+            pool.start(task, trace, output)
+            return None
+        trace.ended = time()
+        return None if pool.is_cancelled else self._complete(task, trace, output)
+
+    def _arguments(self, task: Task, trace: Trace, callee: Callee) -> tuple[list[Any], dict[str, Any]]:
+        args, kwargs = as_arguments(trace.input_)
+        if callee.context is not None:
+            trace.context = Context(task.frame.instance, self.cursor.frame.instance, trace.emit)
+            callee.context.insert(trace.context, args, kwargs)
+        return args, kwargs
+
+    def _hand_to_pool(
+        self,
+        pool: Pool,
+        task: Task,
+        trace: Trace,
+        callee: Callee,
+        stream: bool,
+        args: list[Any],
+        kwargs: dict[str, Any],
+    ) -> bool:
+        if stream and callee.context is not None and not callee.is_async:
+            # Its chunks can reach the caller while it runs only if it runs elsewhere.
+            pool.start_thread(task, trace, partial(callee.func, *args, **kwargs))
+            return True
+        return False
+
+    def _stream_note(self, pool: Pool, trace: Trace, kind: str, payload: Any) -> None:
+        if kind == "chunk":
+            pool.post(Event("chunk", trace, payload))
+
+    def _collect(self, pool: Pool, *, block: bool) -> None:
+        inbox = pool.inbox
+        block = block and not self.arrived
+        while block or not inbox.empty():
+            block = False
+            if (item := inbox.get()) is not None:
+                self.arrived.append(item)
+
+    def _receive(self, pool: Pool, item: Outcome | Event) -> Trace | Event | None:
+        if isinstance(item, Event):
+            return item
+        task, trace, output, error = item
+        if error is not None:
+            raise self._failure(task, trace, error)
+        if hasattr(type(output), "__await__"):
+            pool.start(task, trace, output)
+            return None
+        return self._complete(task, trace, output)
+
+    def _leave(self, task: Task) -> Trace:
+        func = task.frame.instance.callees[task.node.name].func
+        trace = task.trace or Trace(
+            task.frame.scope, task.node.facts, task.index, func, self.run_uid, task.given or {}, time()
+        )
+        trace.ended = time()
+        return self._complete(task, trace, task.output)
+
+    def _complete(self, task: Task, trace: Trace, output: Any) -> Trace:
+        """Write the state and commit the output. No condition on an edge has been asked yet."""
+        trace.output = task.output = output
+        node, cursor = task.node, self.cursor
+        try:
+            if task.batch is not None and node.declared.flat and not isinstance(output, Iterable):
+                raise task.error(PortError, f"{task.name!r} has flat=True but gave a {type(output).__name__}.")
+            if node.writes:
+                cursor.write_state(task)
+        except RouteError:
+            pass  # A write's condition failed. The output is kept, and `settle` meets the fault again.
+        except Exception as error:
+            task.unwritten = None
+            self.failed, trace.error = task, error
+            raise
+        if task.inner is None:
+            del self.running[task]
+        else:
+            cursor.leaving.popleft()
+            trace.error = None
+        cursor.finish(task)
+        if self.recorder is not None:
+            self.recorder.finished(task, trace)
+        for hook in self.hooks:
+            hook.after_step(trace)
+        return trace
+
+    def _failure(self, task: Task, trace: Trace, cause: BaseException) -> BaseException:
+        error = cause
+        if isinstance(cause, Exception) or type(cause).__name__ == "CancelledError":
+            cause = without_our_frames(cause)
+            message = f"Node {task.name!r} raised {describe(cause)}"
+            if isinstance(cause, PathError) and cause.__traceback__ and not cause.__traceback__.tb_next:
+                message = f"Node {task.name!r} cannot be called: {cause}"
+            elif isinstance(cause, TypeError) and cause.__traceback__ is None:
+                ports = f"the ports {listing(trace.input_)}" if trace.input_ else "no ports"
+                message += f". It was given {ports}; edges name them, as in 'a->{task.node.name}(x=field)'."
+            error = task.error(NodeError, message)
+            error.__cause__ = cause
+        self.failed, trace.error = task, error
+        return error
+
+    def _wind_down(self, pool: Pool, error: BaseException | None, *, ends_run: bool) -> None:
+        """Leave nothing in flight: what has finished is committed, and the rest is ready to run again."""
+        failed, was_abandoned = self.failed, pool.is_cancelled
+        try:
+            if self.running:
+                pool.cancel(wait=True)
+                self._collect(pool, block=False)
+                self._keep_arrivals(was_abandoned)
+                self.failed = failed
+            undone = self._put_back_running()
+            if self.recorder is not None and not was_abandoned:
+                self.recorder.stopped(undone, failed if error else None, error)
+            for _, trace in undone:
+                for hook in self.hooks:
+                    hook.after_step(trace)
+        finally:
+            self._pool, self.is_busy = None, False
+            if ends_run and self._steps is not None:
+                self._steps = None
+                for hook in self.hooks:
+                    hook.after_run(self.cursor.frame.instance, error)
+
+    def _keep_arrivals(self, was_abandoned: bool) -> None:
+        while self.arrived:
+            item = self.arrived.popleft()
+            if was_abandoned or isinstance(item, Event) or item.error or hasattr(type(item.output), "__await__"):
+                continue
+            try:
+                self._complete(item.task, item.trace, item.output)
+            except Exception:  # It is run again, and fails in its own turn.
+                continue
+
+    def _put_back_running(self) -> list[tuple[Task, Trace]]:
+        undone = list(self.running.items())
+        self.running.clear()
+        for task, trace in undone:
+            trace.error = trace.error or Cancelled("The call was cancelled.")
+            if trace.context is not None:
+                trace.context.revoke()
+            task.reads = None
+            self.cursor.put_back(task)
+        return undone
+
+
+def add_inputs(machine: Machine, inputs: Ports) -> None:
+    """Give the next node extra ports, which win over its edges and state reads."""
+    machine.settle()
+    cursor = machine.cursor
+    if cursor.is_over or cursor.leaving or not cursor.ready:
+        raise UsageError("No node is about to be called, so none can take inputs=. A break's answer goes to start().")
+    task = cursor.ready[0][1]
+    task.extra = (task.extra or {}) | dict(inputs)
+    cursor.touch(task)

@@ -1,0 +1,105 @@
+"""A graph compiled for running: mappings as closures, and each node with all that one step needs."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from designer.engine.trace import NodeFacts, RunType
+from designer.graph.mapping import DEFAULT_MAPPING, named_ports
+from designer.graph.model import Binding, Edge, Graph, Node
+from designer.graph.ports import Deliver, compile_batch_mapping, compile_mapping
+from designer.graph.regions import find_regions
+from designer.state.context import with_context
+
+
+class Test(NamedTuple):
+    """A condition. It is called with the output, and with a Context too if it `wants_context`."""
+
+    call: Callable[..., Any]
+    wants_context: bool
+    label: str
+    target: str
+
+
+class Link(NamedTuple):
+    source: str
+    target: "NodePlan"
+    deliver: Deliver
+    test: Test | None
+
+
+class Read(NamedTuple):
+    key: str
+    deliver: Deliver
+
+
+class Write(NamedTuple):
+    key: str
+    deliver: Deliver | None
+    """None if the whole output is stored."""
+    test: Test | None
+
+
+class NodePlan:
+    def __init__(self, graph: Graph, node: Node, order: int) -> None:
+        incoming, outgoing = graph.incoming[node.name], graph.outgoing[node.name]
+        reads = graph.reads[node.name]
+        self.name = node.name
+        self.declared = node
+        self.order = order
+        self.is_end = node.name == graph.end
+        self.is_break = node.is_break and node.name != graph.start
+        self.for_each = node.for_each
+        self.joins = bool(incoming) and incoming[0].kind == "flow"
+        self.forks = bool(outgoing) and outgoing[0].kind == "flow"
+        self.in_flow = self.joins or self.forks or (graph.kind == "flow" and not incoming and not outgoing)
+        self.reads = [Read(read.key, compile_mapping(read.mapping)) for read in reads]
+        self.read_keys = tuple(dict.fromkeys(read.key for read in reads))
+        state_ports = tuple(port for read in reads for port in named_ports(read.mapping))
+        run_type = RunType(incoming[0].kind if incoming else outgoing[0].kind if outgoing else graph.kind)
+        self.facts = NodeFacts(node.name, run_type, self.read_keys, state_ports)
+        self.writes = [_write(binding) for binding in graph.writes[node.name]]
+        self.incoming: dict[str, Link] = {}
+        self.outgoing: list[Link] = []
+        self.conditional: list[tuple[Link, Test]] = []
+        self.default: Link | None = None
+        self.releases: list[str] = []
+        """On the exit of a flow region: the nodes whose outputs were kept for its joins."""
+
+
+class Plan:
+    """Made once for a schema, from a graph that has passed its checks."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.nodes = {name: NodePlan(graph, node, order) for order, (name, node) in enumerate(graph.nodes.items())}
+        for edge in graph.edges:
+            self._link(edge)
+        if any(edge.kind != graph.kind for edge in graph.edges):
+            for area in find_regions(graph).folded:
+                if area.kind == "flow":
+                    (last,) = area.exits
+                    self.nodes[last].releases += [name for name in area.nodes if self.nodes[name].forks]
+
+    def _link(self, edge: Edge) -> None:
+        source, target = self.nodes[edge.source], self.nodes[edge.target]
+        deliver = (compile_batch_mapping if source.for_each else compile_mapping)(edge.mapping)
+        link = Link(edge.source, target, deliver, _test(edge))
+        source.outgoing.append(link)
+        target.incoming[edge.source] = link
+        if link.test is not None:
+            source.conditional.append((link, link.test))
+        elif edge.kind == "decision":
+            source.default = link
+
+
+def _test(link: Edge | Binding) -> Test | None:
+    if link.cond is None:
+        return None
+    call = with_context(link.cond)
+    target = repr(link.target) if isinstance(link, Edge) else f"State/{link.key}"
+    return Test(call or link.cond, call is not None, link.cond_label or "<unnamed>", target)
+
+
+def _write(binding: Binding) -> Write:
+    deliver = None if binding.mapping == DEFAULT_MAPPING else compile_mapping(binding.mapping)
+    return Write(binding.key, deliver, _test(binding))

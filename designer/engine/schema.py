@@ -1,0 +1,204 @@
+"""DiagramSchema: a graph as `Define` leaves it, from which instances are made."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel
+
+from designer.engine.diagram import Diagram
+from designer.engine.hooks import Hook
+from designer.engine.instance import Callee, Instance, Nestable
+from designer.engine.plan import Plan
+from designer.errors import UsageError, choices
+from designer.graph import Graph, GraphError, Problem, check
+from designer.state.model import BaseModelExtra, validate
+from designer.state.values.copying import copy_value
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_REBUILDING = RLock()
+
+
+class DiagramSchema(Nestable):
+    """Call it for a new, independent instance: ``Schema(node=other_function)``."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._graph: Graph | None = None
+        self._problems: list[Problem] = []
+        self._is_checked = False
+        self._plan: Plan | None = None
+        self._callees: dict[str, Callee] | None = None
+        self._rebuild: Callable[[], DiagramSchema] | None = None
+        self._successor: DiagramSchema | None = None
+
+    def __repr__(self) -> str:
+        return f"<DiagramSchema {self.name!r}>"
+
+    def __call__(self, /, **overrides: Any) -> Diagram:
+        return Diagram(self, overrides)
+
+    def __deepcopy__(self, memo: object) -> "DiagramSchema":
+        return self
+
+    def new_instance(self) -> Diagram:
+        return Diagram(self)
+
+    @property
+    def graph(self) -> Graph:
+        """The read-only structure."""
+        return self.current().built
+
+    def create(
+        self,
+        store: Any = None,
+        run_id: str | None = None,
+        partition: str | None = None,
+        hooks: Iterable[Hook] = (),
+        executor: "Executor | None" = None,
+        max_steps: int | None = None,
+        overrides: Mapping[str, Any] | None = None,
+        if_exists: Literal["error", "resume"] = "error",
+    ) -> Diagram:
+        """A new instance with options. With a store, every step and every update is saved as a version."""
+        if if_exists not in ("error", "resume"):
+            raise UsageError(f"if_exists is 'error' or 'resume', not {if_exists!r}.")
+        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps)
+        if store is not None:
+            from designer.engine.durable import create_run
+
+            create_run(diagram, store, resume=if_exists == "resume")
+        return diagram
+
+    def resume(
+        self,
+        store: Any,
+        run_id: str,
+        partition: str | None = None,
+        version: int | None = None,
+        state: BaseModel | Mapping[str, Any] | None = None,
+        hooks: Iterable[Hook] = (),
+        executor: "Executor | None" = None,
+        max_steps: int | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> Diagram:
+        """A stored run, as it was at its latest version. Going on from an earlier `version` starts a branch.
+
+        `state` supplies what no store keeps: excluded fields, such as a database engine.
+        """
+        from designer.engine.durable import resume_run
+
+        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps)
+        resume_run(diagram, store, version, state)
+        return diagram
+
+    def draw(
+        self,
+        return_dot: bool = False,
+        direction: str = "LR",
+        recursive: bool | str | Iterable[str] = False,
+        factored: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Show a static picture in a notebook. With `return_dot`, return an object whose `.source` is DOT text."""
+        from designer.export import draw
+
+        return draw(self.graph, return_dot, direction, recursive, factored, **options)
+
+    def to_cytoscape(self) -> Any:
+        """The graph as an ipycytoscape widget."""
+        from designer.widget.cytoscape_view import to_cytoscape
+
+        return to_cytoscape(self.graph)
+
+    @property
+    def built(self) -> Graph:
+        """The graph that this schema's own block built, even if it has since been edited."""
+        if self._graph is None:
+            raise UsageError(f"The graph {self.name!r} cannot be used until its `with Define` block has ended.")
+        return self._graph
+
+    def complete(self, graph: Graph, problems: Iterable[Problem] = ()) -> None:
+        self._graph, self._problems = graph, list(problems)
+
+    def validate(self) -> None:
+        """Raise a GraphError that lists all that stops the graph from running."""
+        if not self._is_checked:
+            self._problems, self._is_checked = self._problems or check(self.built), True
+        if self._problems:
+            raise GraphError(*self._problems, graph=self.name)
+
+    def supersede(self, rebuild: Callable[[], "DiagramSchema"]) -> None:
+        """Mark the schema stale: its next use calls `rebuild`, and from then on stands for the schema returned."""
+        self._rebuild, self._successor = rebuild, None
+
+    def current(self) -> "DiagramSchema":
+        """This schema, or the one that an edit has replaced it with."""
+        schema = self
+        while schema._rebuild is not None or schema._successor is not None:
+            with _REBUILDING:
+                rebuild, schema._rebuild = schema._rebuild, None
+                if rebuild is not None:
+                    try:
+                        successor = rebuild()
+                    except BaseException:
+                        schema._rebuild = schema._rebuild or rebuild
+                        raise
+                    schema._successor = None if successor is schema else successor
+            schema = schema._successor or schema
+        return schema
+
+    @property
+    def plan(self) -> Plan:
+        if self._plan is None:
+            self.validate()
+            self._plan = Plan(self.built)
+        return self._plan
+
+    @property
+    def state_class(self) -> type[BaseModel]:
+        declared = self.built.state
+        return BaseModelExtra if declared is None else declared if isinstance(declared, type) else type(declared)
+
+    def initial_state(self) -> BaseModel | None:
+        declared, cls = self.built.state, self.state_class
+        if isinstance(declared, BaseModel):
+            copied: BaseModel = copy_value(declared)
+            return copied
+        return None if any(field.is_required() for field in cls.model_fields.values()) else validate(cls, {})
+
+    def callees(self, overrides: Mapping[str, Any]) -> Mapping[str, Callee]:
+        """Each node's function, before an instance has taken its own copy of the stateful and nested ones."""
+        graph = self.built
+        if self._callees is None:
+            self._callees = {name: Callee.of(node.func) for name, node in graph.nodes.items()}
+        for name, func in overrides.items():
+            if name not in graph.nodes:
+                known = choices(name, graph.nodes, repr(self.name))
+                raise UsageError(f"There is no node {name!r} to override.{known} Options go to create().")
+            if not (func is None or callable(func) or isinstance(func, Nestable)):
+                raise UsageError(f"The override of {name!r} is a {type(func).__name__}, which cannot be called.")
+        if not overrides:
+            return self._callees
+        self._check_breaks_in(overrides)
+        return self._callees | {name: Callee.of(func) for name, func in overrides.items()}
+
+    def _check_breaks_in(self, overrides: Mapping[str, Any]) -> None:
+        nested = {name: graph_of(func) for name, func in overrides.items()}
+        if any(inner is not None and inner.breaks for inner in nested.values()):
+            graph = self.built
+            nodes = {
+                **graph.nodes,
+                **{name: replace(graph.nodes[name], nested=inner) for name, inner in nested.items()},
+            }
+            if problems := [each for each in check(replace(graph, nodes=nodes)) if each.code == "break-in-flow"]:
+                raise GraphError(*problems, graph=self.name)
+
+
+def graph_of(func: Any) -> Graph | None:
+    """The graph that a node's function nests, if it is a schema or an instance."""
+    schema = func.schema if isinstance(func, Instance) else func
+    return schema.graph if isinstance(schema, DiagramSchema) else None

@@ -1,0 +1,141 @@
+"""The pieces of a cursor: a frame for each open graph, and a task for each node that control has reached."""
+
+from typing import Any, Literal
+
+from designer.engine.errors import PortError, RouteError, RunError
+from designer.engine.instance import Instance
+from designer.engine.plan import Link, NodePlan, Test
+from designer.engine.trace import NodePath, Scope, Trace, dotted
+from designer.errors import describe
+from designer.graph.ports import PathError, Ports
+from designer.state.access import read_key
+from designer.state.context import Context
+from designer.state.errors import StateError, StateKeyError
+
+Stage = Literal["ready", "running", "open", "finished", "done", "gone"]
+"""open: its batch or nested graph is under way. finished: it has an output, but no edge yet. done: kept for a join."""
+
+
+class Frame:
+    def __init__(self, instance: Instance, parent: "Task | None" = None) -> None:
+        self.instance = instance
+        self.plan = instance.schema.plan
+        self.parent = parent
+        self.scope: Scope = () if parent is None else (*parent.frame.scope, (parent.node.name, parent.index))
+        self.rank: tuple[int, ...] = () if parent is None else parent.rank
+        self.tasks: dict[str, Task] = {}
+        self.senders_done: dict[str, int] = {}
+
+
+class Task:
+    # Defaults live on the class so that a plain step pays only for the fields it sets.
+    stage: Stage = "ready"
+    via: Link | None = None
+    """The decision edge that led here. `value` is the output that came along it."""
+    value: Any = None
+    given: Ports | None = None
+    """Ports that stand in for the edges': a run's input, or those that a batch or a nested graph was opened with."""
+    reads: dict[str, Any] | None = None
+    extra: Ports | None = None
+    output: Any = None
+    unwritten: int | None = None
+    """The first state write still to be made, if its condition failed."""
+    index: int | None = None
+    batch: "Task | None" = None
+    items: "list[Task] | None" = None
+    items_left = 0
+    inner: Frame | None = None
+    trace: Trace | None = None
+    began: int | None = None
+    """In a recorded run, the version before a nested graph was entered."""
+
+    def __init__(self, frame: Frame, node: NodePlan) -> None:
+        self.frame = frame
+        self.node = node
+        self.rank: tuple[int, ...] = (*frame.rank, node.order)
+
+    @property
+    def address(self) -> Scope:
+        return (*self.frame.scope, (self.node.name, self.index))
+
+    @property
+    def path(self) -> NodePath:
+        return tuple(name for name, _ in self.address)
+
+    @property
+    def name(self) -> str:
+        return dotted(self.address)
+
+    def error(self, kind: type[RunError], message: str) -> RunError:
+        location = self.node.declared.location
+        return kind(f"{location}: {message}" if location else message, ".".join(self.path))
+
+    def state_error(self, error: StateError | StateKeyError) -> Exception:
+        return type(error)(f"At node {self.name!r}: {error}")
+
+    def read_state(self) -> dict[str, Any]:
+        """The values of the keys that the node reads. Each is read once, however often this is asked."""
+        if self.reads is None:
+            state = self.frame.instance.state
+            try:
+                self.reads = {key: read_key(state, key) for key in self.node.read_keys}
+            except (StateError, StateKeyError) as error:
+                raise self.state_error(error) from error.__cause__
+        return self.reads
+
+    def ports(self, reads: dict[str, Any] | None = None) -> Ports:
+        """The node's input: edges in the order declared, then state reads, then extra ports.
+
+        With `reads`, the state is not read, and keys missing from them deliver nothing.
+        """
+        node = self.node
+        ports: Ports = {} if self.given is None else dict(self.given)
+        link = self.via
+        try:
+            if link is not None:
+                link.deliver(self.value, ports)
+            elif self.given is None:
+                for link in node.incoming.values():
+                    link.deliver(self.frame.tasks[link.source].output, ports)
+        except PathError as error:
+            source = link.source if link else ""
+            raise self.error(PortError, f"On the edge from {source!r} to {self.name!r}, {error}") from None
+        if node.reads and self.batch is None:
+            values = self.read_state() if reads is None else reads
+            for key, deliver in node.reads:
+                try:
+                    if key in values:
+                        deliver(values[key], ports)
+                except PathError as error:
+                    raise self.error(PortError, f"Where {self.name!r} reads State/{key}, {error}") from None
+        if self.extra:
+            ports.update(self.extra)
+        return ports
+
+    def passes(self, test: Test, context: Context | None) -> bool:
+        try:
+            result = test.call(self.output, context) if test.wants_context else test.call(self.output)
+        except Exception as error:
+            message = f"The condition {test.label} from {self.name!r} to {test.target} raised {describe(error)}"
+            raise self.error(RouteError, message) from without_our_frames(error)
+        if result is True or result is False:
+            return result
+        hint = "Wrap its result in bool(), or compare it."
+        if hasattr(result, "__await__"):
+            hint = "A condition cannot be async: do the waiting in a node."
+            getattr(result, "close", bool)()
+        message = f"The condition {test.label} from {self.name!r} to {test.target} gave a {_type(result)}, not a bool."
+        raise self.error(RouteError, f"{message} {hint}")
+
+
+def without_our_frames(error: BaseException) -> BaseException:
+    """Start the traceback at the user's code."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("designer.engine"):
+        frames = frames.tb_next
+    return error.with_traceback(frames)
+
+
+def _type(value: Any) -> str:
+    cls = type(value)
+    return cls.__name__ if cls.__module__ == "builtins" else f"{cls.__module__}.{cls.__name__}"

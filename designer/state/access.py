@@ -1,0 +1,125 @@
+"""What reading and writing ``State/key`` mean for a state class. The table is in docs/language.md."""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from designer.errors import choices, describe
+from designer.state.errors import StateError, StateKeyError
+from designer.state.model import stored_values
+
+
+class Accessor(NamedTuple):
+    """`kind` tells history how much of the state an access can reach. Reading a "code" key runs the user's code."""
+
+    kind: Literal["plain", "append", "setter", "code"]
+    read: Callable[[Any], Any]
+    write: Callable[[Any, Any], object]
+
+
+def read_key(state: BaseModel, key: str) -> Any:
+    try:
+        return accessor(type(state), key).read(state)
+    except StateKeyError:
+        raise
+    except Exception as error:
+        raise StateError(f"Reading State/{key} raised {describe(error)}") from error
+
+
+def write_key(state: BaseModel, key: str, value: Any) -> None:
+    try:
+        accessor(type(state), key).write(state, value)
+    except (StateKeyError, StateError):
+        raise
+    except Exception as error:
+        raise StateError(f"Writing State/{key} raised {describe(error)}") from error
+
+
+def has_key(state: BaseModel, key: str) -> bool:
+    if accessor(type(state), key).kind == "code":
+        return True
+    return any(key in values for values in _namespaces(state))
+
+
+@lru_cache(maxsize=4096)
+def accessor(cls: type[BaseModel], key: str) -> Accessor:
+    member = _own_member(cls, key)
+    field = cls.model_fields.get(key)
+    if field is None and inspect.isroutine(member) and not isinstance(member, cached_property):
+        return Accessor("code", lambda state: getattr(state, key)(), lambda state, value: getattr(state, key)(value))
+    if field is None and isinstance(member, property | cached_property):
+        return _property(key, member)
+    # Constraints such as Field(ge=0) are metadata too, but are not callable; marker classes are, but set nothing.
+    setters = [each for each in field.metadata if callable(each) and not isinstance(each, type)] if field else []
+    return _with_setter(key, setters[-1]) if setters else _plain(cls, key)
+
+
+def _own_member(cls: type[BaseModel], key: str) -> object:
+    """The class attribute of this name, unless it comes from pydantic or a library base class built on it."""
+    for base in cls.__mro__:
+        if key in vars(base):
+            is_library = base.__module__.partition(".")[0] in ("pydantic", "sqlmodel", "builtins")
+            return None if is_library else vars(base)[key]
+    return None
+
+
+def _namespaces(state: BaseModel) -> tuple[dict[str, Any], ...]:
+    return state.__dict__, state.__pydantic_extra__ or {}, state.__pydantic_private__ or {}
+
+
+def _stored(key: str) -> Callable[[BaseModel], Any]:
+    # Not getattr: an extra key named "json" or "copy" would lose to pydantic's method.
+    def read(state: BaseModel) -> Any:
+        if key in state.__dict__:
+            return state.__dict__[key]
+        for values in _namespaces(state):
+            if key in values:
+                return values[key]
+        known = choices(key, stored_values(state), type(state).__name__)
+        raise StateKeyError(f"The state has no key {key!r}.{known} Write it first, or pass it with state=.")
+
+    return read
+
+
+def _plain(cls: type[BaseModel], key: str) -> Accessor:
+    is_declared = key in cls.model_fields or key in cls.__private_attributes__
+
+    def refuse(state: BaseModel, value: Any) -> None:
+        known = choices(key, cls.model_fields, "It")
+        raise StateError(f"{cls.__name__} has no field {key!r}.{known} Add the field, or set extra='allow'.")
+
+    def write_extra(state: Any, value: Any) -> None:
+        state.__pydantic_extra__[key] = value
+        state.__pydantic_fields_set__.add(key)
+
+    def assign(state: BaseModel, value: Any) -> None:
+        setattr(state, key, value)
+
+    config = cls.model_config
+    if is_declared or config.get("frozen") or (config.get("extra") == "allow" and config.get("validate_assignment")):
+        return Accessor("plain", _stored(key), assign)
+    return Accessor("plain", _stored(key), write_extra if config.get("extra") == "allow" else refuse)
+
+
+def _with_setter(key: str, setter: Callable[[Any, Any], Any]) -> Accessor:
+    read = _stored(key)
+
+    def write(state: BaseModel, value: Any) -> None:
+        result = setter(read(state), value)
+        if result is not None:
+            setattr(state, key, result)
+        state.__pydantic_fields_set__.add(key)
+
+    return Accessor("append" if setter is list.append else "setter", read, write)
+
+
+def _property(key: str, member: "property | cached_property[Any]") -> Accessor:
+    def write(state: BaseModel, value: Any) -> None:
+        if not isinstance(member, property) or member.fset is None:
+            raise StateKeyError(f"State/{key} cannot be written: {type(state).__name__}.{key} has no setter.")
+        member.fset(state, value)
+
+    return Accessor("code", lambda state: getattr(state, key), write)

@@ -1,0 +1,134 @@
+"""Context: how a node, condition or tool reaches the state without an edge."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol, get_args
+
+from pydantic import BaseModel
+
+from designer.errors import UsageError
+from designer.state.access import has_key, read_key, write_key
+from designer.state.patches import Format, apply_patch
+
+_REQUIRED: Any = object()
+_NAMES_CONTEXT = re.compile(r"(?:\w+\.)*Context\b")
+
+
+class StateOwner(Protocol):
+    @property
+    def state(self) -> Any: ...
+
+
+@dataclass(slots=True)
+class Usage:
+    """What one call did to one state through its Context."""
+
+    reads: set[str] = field(default_factory=set)
+    writes: set[str] = field(default_factory=set)
+    whole: bool = False
+    """The model itself was handed out, so any key may have changed."""
+
+
+class Context:
+    """Given to any parameter annotated ``Context``. It is never a port, and none of its methods is awaited."""
+
+    def __init__(self, owner: StateOwner, outermost: StateOwner, emit: Callable[[Any], None] | None = None) -> None:
+        self.usage = Usage()
+        self._owner = owner
+        self._emit = emit
+        self._is_open = True
+        self.shared: Context = self if owner is outermost else Context(outermost, outermost, emit)
+        """The same for the outermost graph's state, which all graphs nested in it have in common."""
+
+    @property
+    def state(self) -> Any:
+        """The live state of the graph that this node belongs to."""
+        self.usage.whole = True
+        return self._state()
+
+    def get(self, key: str, default: Any = _REQUIRED) -> Any:
+        """Read as ``State/key`` does. Without a default, a missing key is an error."""
+        state = self._state()
+        self.usage.reads.add(key)
+        return default if default is not _REQUIRED and not has_key(state, key) else read_key(state, key)
+
+    def set(self, key: str, value: Any) -> None:
+        """Write as ``State/key`` does: through the key's setter, if it has one."""
+        write_key(self._state(), key, value)
+        self.usage.writes.add(key)
+
+    def update(self, patch: Any, format: Format = "merge") -> None:
+        """Change several keys, validated and all or none. See `Diagram.update_state` for the formats."""
+        self.usage.writes.update(apply_patch(self._state(), patch, format))
+
+    def emit(self, chunk: Any) -> None:
+        """Send a piece of the result to `stream()` and the trace. The return value is still the node's output."""
+        if self._emit is not None and self._is_open:
+            self._emit(chunk)
+
+    def revoke(self) -> None:
+        """Cut off a call that was cancelled, so that a thread which is still in it cannot write to a later run."""
+        self._is_open = self.shared._is_open = False
+
+    def _state(self) -> BaseModel:
+        if not self._is_open:
+            raise UsageError("This Context belongs to a call that was cancelled.")
+        state: BaseModel = self._owner.state
+        return state
+
+
+class ContextParameter(NamedTuple):
+    """Where a function takes its Context. `position` is None for a keyword-only parameter."""
+
+    name: str
+    position: int | None
+    positional_only: bool = False
+
+    def insert(self, context: Context, args: list[Any], kwargs: dict[str, Any]) -> None:
+        if self.position is not None and (self.position < len(args) or self.positional_only):
+            args.insert(self.position, context)
+        else:
+            kwargs[self.name] = context
+
+
+def context_parameter(func: Callable[..., Any]) -> ContextParameter | None:
+    try:
+        parameters = inspect.signature(func).parameters.values()
+    except (TypeError, ValueError):  # Many built-ins have no signature.
+        return None
+    for position, each in enumerate(parameters):
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and is_context(each.annotation, func):
+            at = None if each.kind is each.KEYWORD_ONLY else position
+            return ContextParameter(each.name, at, each.kind is each.POSITIONAL_ONLY)
+    return None
+
+
+def with_context(condition: Callable[..., Any]) -> Callable[[Any, Any], Any] | None:
+    """A condition as a function of a value and a Context, or None if it takes no Context."""
+    if hasattr(condition, "wants_context"):
+        return condition if condition.wants_context else None
+    parameter = context_parameter(condition)
+    if parameter is None:
+        return None
+    takes_value = len(inspect.signature(condition).parameters) > 1
+
+    def call(value: Any, context: Context) -> Any:
+        args = [value] if takes_value else []
+        kwargs: dict[str, Any] = {}
+        parameter.insert(context, args, kwargs)
+        return condition(*args, **kwargs)
+
+    return call
+
+
+def is_context(annotation: Any, func: Any = None) -> bool:
+    """Whether an annotation means Context: the class, a union with it, or a string, which is not evaluated."""
+    if not isinstance(annotation, str):
+        is_union = type(None) in get_args(annotation)
+        return annotation is Context or (is_union and Context in get_args(annotation))
+    namespace = getattr(inspect.unwrap(func) if callable(func) else None, "__globals__", {})
+    text = re.sub(r"^['\"]?(?:typing\.)?(?:Optional\[|None\s*\|\s*)?", "", annotation)
+    name = re.split(r"[^\w.]", text)[0]
+    return namespace[name] is Context if name in namespace else _NAMES_CONTEXT.fullmatch(name) is not None
