@@ -35,7 +35,7 @@ class _Copier:
         self._handles_met = 0
 
     def copy(self, value: Any) -> Any:
-        cls: type = type(value)
+        cls: Any = type(value)
         if cls in _SHARED or issubclass(cls, type):
             return value
         if id(value) in self._handles or is_handle_class(cls):
@@ -66,7 +66,7 @@ class _Copier:
         return handle
 
     def _copy_object(self, value: Any) -> Any:
-        cls: type = type(value)
+        cls: Any = type(value)
         own_way = getattr(cls, "__deepcopy__", None)
         # Pydantic's own method would hand the fields to copy.deepcopy, which knows no handles.
         if own_way is not None and not str(getattr(own_way, "__module__", "")).startswith("pydantic."):

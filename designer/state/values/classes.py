@@ -1,0 +1,71 @@
+"""Find a class by name among given annotations and the modules already imported. Nothing is ever imported."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any, get_args, get_origin
+from weakref import WeakValueDictionary
+
+_saved_here: WeakValueDictionary[str, type] = WeakValueDictionary()
+
+
+def name_of(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__qualname__}"
+
+
+def note_saved(cls: type) -> None:
+    """Let this process find the class again, even if it was defined inside a function."""
+    _saved_here[name_of(cls)] = cls
+
+
+class Classes:
+    """The classes that some hints mention, at any depth. A hint is a class or an annotation."""
+
+    def __init__(self, hints: Iterable[object] = ()) -> None:
+        self._hinted: dict[str, type] = {}
+        waiting = list(hints)
+        seen: set[int] = set()
+        for hint in waiting:
+            if id(hint) not in seen:
+                seen.add(id(hint))
+                waiting += _mentioned_by(hint)
+                if isinstance(hint, type):
+                    self._hinted.setdefault(name_of(hint), hint)
+
+    def current(self, cls: type) -> type:
+        """The hinted class of the same name, which is a newer one if its cell was run again."""
+        return self._hinted.get(name_of(cls), cls) if self._hinted else cls
+
+    def find(self, name: str) -> type | None:
+        found = self._hinted.get(name) or _in_module(name) or _saved_here.get(name) or self._moved(name)
+        if found is None and "[" in name:  # a generic model, whose instances equal those of its origin
+            return self.find(name.partition("[")[0])
+        return found
+
+    def _moved(self, name: str) -> type | None:
+        """The one hinted class of this name in another module, as after exporting a notebook to a file."""
+        bare = name.rpartition(":")[2].rpartition(".")[2]
+        namesakes = [cls for cls in self._hinted.values() if cls.__name__ == bare]
+        return namesakes[0] if len(namesakes) == 1 else None
+
+
+def _mentioned_by(hint: Any) -> list[object]:
+    if isinstance(hint, list):  # the arguments of a Callable
+        return hint
+    if not isinstance(hint, type):
+        alias = [hint.__value__] if type(hint).__name__ == "TypeAliasType" else []
+        return [get_origin(hint), *get_args(hint), *alias]
+    if hasattr(hint, "__pydantic_fields__"):
+        return [field.annotation for field in hint.__pydantic_fields__.values()]
+    return [annotation for base in hint.__mro__ for annotation in getattr(base, "__annotations__", {}).values()]
+
+
+def _in_module(name: str) -> type | None:
+    module, _, qualified = name.partition(":")
+    found: object = sys.modules.get(module)
+    for step in qualified.split("."):
+        # Not getattr, which would run a module's lazy imports.
+        try:
+            found = object.__getattribute__(found, "__dict__").get(step)
+        except AttributeError:
+            return None
+    return found if issubclass(type(found), type) else None  # type: ignore[return-value]

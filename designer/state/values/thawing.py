@@ -1,0 +1,163 @@
+"""Turn records back into values. No constructor or validator runs: an object is given the attributes that it had."""
+
+import sys
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import MISSING
+from enum import Enum
+from types import SimpleNamespace
+from typing import Any
+
+from pydantic_core import PydanticUndefined
+
+from designer.errors import DesignerError
+from designer.state.values.classes import Classes
+from designer.state.values.frozen import Frozen, Piece
+from designer.state.values.pickling import unpickle
+from designer.state.values.shapes import shape_of, slot_names
+
+
+class ThawError(DesignerError, ValueError):
+    """A record cannot be turned back into a value."""
+
+
+def thaw(frozen: Frozen, hints: Iterable[object] = ()) -> Any:
+    """A fresh value, equal to the one that was frozen and with its types. Live handles are the very same objects.
+
+    A class that `hints` (classes or annotations) mention replaces the recorded class of the same name, so that values
+    follow a class that was defined again. Fields that it has gained take their defaults.
+    """
+    return _Thawing(Classes(hints) if hints else None).value(frozen.piece)
+
+
+class _Thawing:
+    def __init__(self, classes: Classes | None) -> None:
+        self._classes = classes
+        self._linkable: list[Any] | None = None
+
+    def value(self, piece: Piece) -> Any:
+        if type(piece) is not Frozen:
+            if self._classes is not None and isinstance(piece, Enum):
+                return getattr(self._classes.current(type(piece)), "__members__", {}).get(piece.name, piece)
+            return piece
+        cls: Any = piece.cls
+        if self._classes is not None and shape_of(current := self._classes.current(cls)) == piece.shape:
+            cls = current
+        match piece.shape:
+            case "dict":
+                entries = self._begin(defaultdict(piece.detail) if cls is defaultdict else cls())
+                for key, item in self._pairs(piece):
+                    entries[key] = item
+                return entries
+            case "list":
+                items = self._begin(deque(maxlen=piece.detail) if cls is deque else [])
+                items.extend(self._parts(piece))
+                return items
+            case "model":
+                return self._model(piece, cls)
+            case "object":
+                return self._object(piece, cls)
+            case "tuple":
+                return tuple.__new__(cls, self._parts(piece))
+            case "set" if cls is frozenset:
+                return frozenset(self._parts(piece))
+            case "set":
+                members = self._begin(set())
+                members.update(self._parts(piece))
+                return members
+            case "text":
+                return piece.parts()
+            case "array":
+                return _array(piece)
+            case "pickled":
+                return _unpickled(piece)
+            case "graph":
+                return self._graph(piece)
+            case "link" if self._linkable is None:
+                raise ThawError(f"This value refers to a {piece.type_name} around it. Thaw that one instead.")
+            case "link" if self._linkable is not None:
+                return self._linkable[piece.detail]
+        return piece.detail
+
+    def _parts(self, record: Frozen) -> Iterator[Any]:
+        return map(self.value, record.parts())
+
+    def _pairs(self, record: Frozen) -> Iterator[tuple[Any, Any]]:
+        parts = self._parts(record)
+        return zip(parts, parts, strict=True)
+
+    def _begin(self, container: Any) -> Any:
+        """Note a mutable container before filling it, since what goes in may link to it."""
+        if self._linkable is not None:
+            self._linkable.append(container)
+        return container
+
+    def _graph(self, record: Frozen) -> Any:
+        outer, self._linkable = self._linkable, []
+        value = self.value(record.parts()[0])
+        self._linkable = outer
+        return value
+
+    def _model(self, record: Frozen, cls: Any) -> Any:
+        model = self._begin(_blank_model(cls))
+        names_set, extra_names = record.detail
+        saved = dict(self._pairs(record))
+        fields = model.__dict__
+        for name, field in cls.__pydantic_fields__.items():
+            if name in saved:
+                fields[name] = saved.pop(name)
+            elif not field.is_required():
+                fields[name] = field.get_default(call_default_factory=True, validated_data=fields)
+        extras = {name: saved.pop(name) for name in extra_names if name in saved}
+        private = {name: saved.get(name, spec.get_default()) for name, spec in cls.__private_attributes__.items()}
+        object.__setattr__(model, "__pydantic_fields_set__", set(names_set))
+        if not cls.__pydantic_root_model__:
+            allowed = extras or cls.model_config.get("extra") == "allow"
+            object.__setattr__(model, "__pydantic_extra__", extras if allowed else None)
+        if private or not cls.__pydantic_root_model__:
+            assigned = {name: item for name, item in private.items() if item is not PydanticUndefined}
+            object.__setattr__(model, "__pydantic_private__", assigned if private else None)
+        return model
+
+    def _object(self, record: Frozen, cls: Any) -> Any:
+        instance = self._begin(SimpleNamespace() if cls is SimpleNamespace else object.__new__(cls))
+        saved = dict(self._pairs(record))
+        for name, field in getattr(cls, "__dataclass_fields__", {}).items():
+            if name not in saved and field.default_factory is not MISSING:
+                saved[name] = field.default_factory()
+            elif name not in saved and field.default is not MISSING and name in slot_names(cls):
+                saved[name] = field.default
+        for name, item in saved.items():
+            if name in slot_names(cls):
+                object.__setattr__(instance, name, item)
+            elif cls.__dictoffset__:
+                vars(instance)[name] = item
+        return instance
+
+
+def _blank_model(cls: Any) -> Any:
+    table = getattr(cls, "_sa_class_manager", None)
+    if table is None:
+        return object.__new__(cls)
+    table.registry.configure(cascade=True)
+    return table.new_instance()
+
+
+def _array(record: Frozen) -> Any:
+    data = bytearray(record.parts()[0])
+    if record.cls is bytearray:
+        return data
+    numpy = sys.modules["numpy"]
+    dtype, dimensions = record.detail
+    array = numpy.frombuffer(data, dtype).reshape(dimensions)
+    return array if record.cls is numpy.ndarray else array[()]
+
+
+def _unpickled(record: Frozen) -> Any:
+    parts = record.parts()
+    try:
+        return unpickle(parts[: record.detail], [held.detail for held in parts[record.detail :]])
+    except Exception as error:
+        raise ThawError(
+            f"A {record.type_name} was recorded by its pickle, which does not load: {type(error).__name__}: {error}"
+        ) from error

@@ -1,0 +1,274 @@
+"""Freeze live values, finding out what changed since they were last frozen.
+
+Everything a tracker remembers is only a hint of where to look: each is checked against the value before it is used.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import chain, repeat
+from types import NoneType
+from typing import Any
+from weakref import ref
+
+from designer.state.values.frozen import Frozen, Piece, fingerprint, same_piece
+from designer.state.values.handles import is_library_class
+from designer.state.values.pickling import Pickled
+from designer.state.values.recent import Recent
+from designer.state.values.shapes import Shape, shape_of, take_apart
+from designer.state.values.splices import identical
+from designer.state.values.watch import Watch
+
+DEEPEST = 128
+"""What is nested deeper is kept by reference, like a live handle."""
+LONG_TEXT = 4096
+_BLOCK = 64
+_MOST_REPEATS = 100_000
+_NUMBERS = frozenset({int, float, bool, NoneType})
+_NOTHING: Any = object()
+
+
+class Tracker:
+    """Makes `Frozen` records, reusing those it made before. Its own memory is bounded."""
+
+    def __init__(self) -> None:
+        self._records: Recent[ref[Frozen]] = Recent(8192)
+        self._watches: Recent[Watch] = Recent(2048)
+
+    def freeze(self, value: object, like: Frozen | None = None) -> Frozen:
+        """Record any value. The result is `like` itself if nothing changed, or else shares what it can with it."""
+        old = _NOTHING if like is None else like.piece
+        piece = _Pass(self._records, self._watches).piece(value, old)
+        return like if like is not None and piece is old else Frozen.of(piece)
+
+    def freeze_tail(self, items: object, like: Frozen | None) -> Frozen:
+        """Record a list that has only been appended to since `like`, looking at the new items alone."""
+        if type(items) is not list or like is None or like.shape != "list" or like.cls is not list:
+            return self.freeze(items, like)
+        if len(items) < like.count:
+            return self.freeze(items, like)
+        try:
+            return _Pass(self._records, self._watches).tail(items, like)
+        except _Cycle:
+            return self.freeze(items, like)
+
+
+class _Cycle(Exception):
+    """Unwinds a pass to the container with this id, which must be frozen as a graph."""
+
+    def __init__(self, head: int) -> None:
+        self.head = head
+
+
+class _Pass:
+    """One walk over one value."""
+
+    __slots__ = ("_depth", "_graphed", "_links", "_met", "_open", "_records", "_repeats", "_watches")
+
+    def __init__(self, records: Recent[ref[Frozen]], watches: Recent[Watch]) -> None:
+        self._records = records
+        self._watches = watches
+        self._depth = 0
+        self._open: dict[int, None] = {}  # the mutable containers being walked, outermost first
+        self._met: set[int] = set()
+        self._repeats = 0
+        self._graphed: set[int] = set()
+        self._links: dict[int, int] | None = None  # inside a graph: the number of each mutable container
+
+    def tail(self, items: list[Any], like: Frozen) -> Frozen:
+        self._open[id(items)] = None
+        tail = [self.piece(item, _NOTHING) for item in items[like.count :]]
+        record = like.extended(tail) if tail else like
+        self._records.put(id(items), ref(record))
+        return record
+
+    def piece(self, value: Any, old: Piece) -> Piece:
+        cls = type(value)
+        if cls is Frozen:
+            return old if same_piece(value.piece, old) else value.piece
+        if value is old:
+            return old
+        shape = shape_of(cls)
+        if shape == "scalar":
+            if cls is not str or len(value) < LONG_TEXT:
+                return old if type(old) is cls and same_piece(value, old) else value
+            shape = "text"
+        like = old if type(old) is Frozen and old.cls is cls else None
+        known = self._recall(id(value), cls)
+        record = self._record(value, shape, like or known)
+        if like is not None and known is not None and record is not like and same_piece(record, known):
+            return known
+        if record is not known:
+            self._records.put(id(value), ref(record))
+        return record
+
+    def _recall(self, key: Hashable, cls: type) -> Frozen | None:
+        reference = self._records.get(key)
+        record = reference() if reference else None
+        return record if record is not None and record.cls is cls else None
+
+    def _record(self, value: Any, shape: Shape, like: Frozen | None) -> Frozen:
+        if shape == "text":
+            return self._text(value, like)
+        if shape == "array":
+            return self._array(value, like)
+        if shape == "pickled":
+            return self._pickled(value, like)
+        if shape == "held" or shape == "live":
+            return _by_reference(value, shape, like)
+        if self._depth >= DEEPEST:
+            return _by_reference(value, "live", like)
+        if shape == "tuple" or type(value) is frozenset:
+            return self._container(value, shape, like)
+        return self._mutable(value, shape, like)
+
+    def _mutable(self, value: Any, shape: Shape, like: Frozen | None) -> Frozen:
+        """A container that may be part of a cycle."""
+        key = id(value)
+        if key in self._open:
+            raise _Cycle(key)
+        # Two graphs that share a container are one, and unfolding heavy sharing into a tree might never end.
+        if self._open and (key in self._graphed or self._repeats > _MOST_REPEATS):
+            raise _Cycle(next(iter(self._open)))
+        if self._links is not None:
+            if key in self._links:
+                return _reuse(like, Frozen("link", type(value), (), self._links[key]))
+            self._links[key] = len(self._links)
+            return self._container(value, shape, like)
+        self._repeats += key in self._met
+        self._met.add(key)
+        self._open[key] = None
+        try:
+            return self._container(value, shape, like)
+        except _Cycle as cycle:
+            if cycle.head != key:
+                raise
+        finally:
+            del self._open[key]
+        return self._graph(value, shape, like)
+
+    def _graph(self, value: Any, shape: Shape, like: Frozen | None) -> Frozen:
+        inner = like.parts()[0] if like is not None and like.shape == "graph" else like
+        self._links = {}
+        try:
+            return _reuse(like, Frozen("graph", type(value), (self._mutable(value, shape, inner),)))
+        finally:
+            self._graphed.update(self._links)
+            self._links = None
+
+    def _container(self, value: Any, shape: Shape, like: Frozen | None) -> Frozen:
+        cls = type(value)
+        values, detail = take_apart(value, shape)
+        # `history + [message]` is a new list, but its first items give away which one it continues.
+        opening = (id(values[0]), id(values[1])) if len(values) >= 16 else None
+        if like is None or like.shape != shape:
+            like = self._recall(opening, cls) if opening else None
+        olds = like.parts(keep=True) if like is not None else ()
+        self._depth += 1
+        try:
+            if shape == "set" and self._links is None:
+                parts = self._members(values, olds)
+            else:
+                parts = self._pieces(values, _by_key(values, olds) if olds and shape == "dict" else olds)
+        finally:
+            self._depth -= 1
+        record = Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(parts, detail)
+        if opening:
+            self._records.put(opening, ref(record))
+        return record
+
+    def _pieces(self, values: list[Any], olds: Sequence[Piece]) -> list[Piece]:
+        if len(values) <= _BLOCK or self._links is not None:
+            return list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
+        pieces: list[Piece] = []
+        for start in range(0, len(values), _BLOCK):
+            pieces += self._block(values[start : start + _BLOCK], olds[start : start + _BLOCK])
+        return pieces
+
+    def _block(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
+        if identical(values, olds) or (not olds and _NUMBERS.issuperset(map(type, values))):
+            return values
+        key = id(values[0]), id(values[-1])
+        watch = self._watches.get(key)
+        if watch is not None and identical(watch.pieces, olds) and watch.vouches_for(values):
+            return olds
+        pieces = list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
+        # A block that has stayed the same once is worth watching.
+        if len(values) == _BLOCK and identical(pieces, olds) and (watch is None or watch.worth_renewing(pieces)):
+            self._watches.put(key, Watch(values, pieces))
+        return pieces
+
+    def _members(self, values: list[Any], olds: Sequence[Piece]) -> list[Piece]:
+        """A set's members in the order they had, then the new ones: the order of iteration means nothing."""
+        if identical(values, olds):
+            return values
+        waiting = defaultdict(list)
+        for value in values:
+            piece = self.piece(value, _NOTHING)
+            waiting[fingerprint(piece)].append(piece)
+        kept = []
+        for old in olds:
+            if twins := waiting.get(fingerprint(old)):
+                twins.pop()
+                kept.append(old)
+        return [*kept, *chain.from_iterable(waiting.values())]
+
+    def _text(self, text: str, like: Frozen | None) -> Frozen:
+        opening = text[:64]
+        for candidate in like, self._recall(opening, str):
+            if candidate is not None and candidate.shape == "text":
+                old: Any = candidate.parts(keep=True)
+                if old is text or text.startswith(old):
+                    record = candidate if len(old) == len(text) else candidate.continued(text)
+                    break
+        else:
+            record = Frozen("text", str, text)
+        self._records.put(opening, ref(record))
+        return record
+
+    def _array(self, array: Any, like: Frozen | None) -> Frozen:
+        detail, view = None, array
+        if type(array) is not bytearray:
+            if array.dtype.kind not in "biufcmMSU" or not array.dtype.itemsize:
+                return self._pickled(array, like)
+            detail, view = (array.dtype.str, array.shape), array.ravel().view("uint8")
+        old = like.parts()[0] if like is not None and like.shape == "array" else None
+        return _reuse(like, Frozen("array", type(array), (_buffer(memoryview(view), old),), detail))
+
+    def _pickled(self, value: Any, like: Frozen | None) -> Frozen:
+        cls: Any = type(value)
+        try:
+            pickled = Pickled(value)
+        except Exception:
+            return _by_reference(value, "live", like)
+        if pickled.handles and (pickled.handles[0] is value or is_library_class(cls)):
+            return _by_reference(value, "live", like)
+        olds = like.parts()[: like.detail] if like is not None and like.shape == "pickled" else ()
+        buffers = map(_buffer, pickled.buffers, chain(olds, repeat(None)))
+        held = (Frozen("held", type(item), (), item) for item in pickled.held)
+        return _reuse(like, Frozen("pickled", cls, (*buffers, *held), len(pickled.buffers)))
+
+
+def _reuse(like: Frozen | None, record: Frozen) -> Frozen:
+    return like if like is not None and same_piece(like, record) else record
+
+
+def _by_reference(value: object, shape: Shape, like: Frozen | None) -> Frozen:
+    return _reuse(like, Frozen(shape, type(value), (), value))
+
+
+def _buffer(view: memoryview, old: bytes | None) -> bytes:
+    """The bytes in a buffer, copied only if they are new."""
+    return old if old is not None and len(old) == view.nbytes and old.startswith(view) else view.tobytes()
+
+
+def _by_key(values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
+    """A dict's old parts, lined up with the keys that it has now."""
+    shared = min(len(values), len(olds))
+    if identical(values[:shared:2], olds[:shared:2]):
+        return olds
+    places = {olds[at]: at for at in range(0, len(olds), 2) if type(olds[at]) in (str, int)}
+    aligned: list[Piece] = []
+    for at in range(0, len(values), 2):
+        place = places.get(values[at], len(olds)) if type(values[at]) in (str, int) else at
+        aligned += olds[place : place + 2] or (_NOTHING, _NOTHING)
+    return aligned
