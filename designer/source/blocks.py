@@ -23,6 +23,12 @@ class Block:
     call: Call = field(repr=False)
     names: Names = field(repr=False)
 
+    @property
+    def stands_alone(self) -> bool:
+        """Whether the text imports Define itself, and so is a whole program and not one cell of a notebook."""
+        root = (dotted(self.call.node.func) or "").partition(".")[0]
+        return bool(self.names.definitions(root)) or "designer" in self.names.star_imports()
+
 
 def find_blocks(names: Names) -> list[Block]:
     """In the order in which they finish, so a graph comes after any that is defined inside it."""

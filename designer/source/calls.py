@@ -50,6 +50,11 @@ def _leaf(named: tuple[str, object]) -> object:
     return len(value) if isinstance(value, list) else isinstance(value, ast.AST) or value
 
 
+def is_data(node: ast.AST | None) -> bool:
+    """Whether an expression is plainly not callable."""
+    return isinstance(node, ast.Constant | ast.JoinedStr | ast.List | ast.Tuple | ast.Set | ast.Dict)
+
+
 def literal(node: ast.expr | None) -> Any:
     """The value of a constant, or of a list or tuple of constants. None if absent, and otherwise COMPUTED."""
     if node is None:

@@ -154,12 +154,15 @@ class AddStateClass(BaseEdit):
 
 
 class AddField(BaseEdit):
-    """Without a default the field is required. With `append`, a write adds an item to the list."""
+    """With `append`, a write adds an item to the list. `type` is then list by default, and otherwise str.
+
+    Without a `default` the field is required.
+    """
 
     op: Literal["add_field"] = "add_field"
     cls: str
     name: str
-    type: str = "str"
+    type: str | None = None
     default: str | None = None
     append: bool = False
 

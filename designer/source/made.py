@@ -5,13 +5,15 @@ import builtins
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from designer.graph import Edge, Graph, GraphBuilder, Location, Node, Problem
+from designer.graph import Edge, Graph, GraphBuilder, Kind, Location, Node, Problem
 from designer.graph.grammar import STATE_PREFIXES, is_name
 from designer.graph.mapping import format_mapping
+from designer.source.blocks import Block
 from designer.source.calls import Code, fingerprint
 from designer.source.document import Function
-from designer.source.names import Names, dotted
+from designer.source.names import Names, dotted, statements_in_scope
 from designer.source.sites import End, Link, Made, ends, links_of
 
 
@@ -55,8 +57,10 @@ class LastBuild:
     made: list[Made]
 
     @classmethod
-    def of(cls, graph: Graph, written: Graph, code: list[ast.stmt]) -> "LastBuild":
-        made = [Made(fingerprint(statement)) for statement in code]
+    def of(cls, graph: Graph, written: Graph, kinds: dict[ast.stmt, Kind]) -> "LastBuild":
+        """`kinds` has each statement of code, with the kind of the scope that it is in."""
+        code = list(kinds)
+        made = [Made(fingerprint(statement), kind) for statement, kind in kinds.items()]
         starts = [statement.lineno for statement in code]
         # A cell magic's own line is not part of the code that it runs.
         shift = written.location.line - graph.location.line if graph.location and written.location else 0
@@ -94,8 +98,9 @@ def _identity(link: Link) -> tuple[object, ...]:
 class Replay:
     """Gives a builder what each statement of code made, as the reader comes to it."""
 
-    def __init__(self, builder: GraphBuilder, faults: list[Problem], last: LastBuild | None) -> None:
-        self._builder, self._faults, self._last = builder, faults, last
+    def __init__(self, builder: GraphBuilder, faults: list[Problem], last: LastBuild | None, block: Block) -> None:
+        self._builder, self._faults, self._last, self._block = builder, faults, last, block
+        self._position = 0
         self._waiting = list(last.made) if last else []
         self.current: set[ast.stmt] = set()
         """The statements that are as they were when they ran."""
@@ -109,18 +114,32 @@ class Replay:
         return None
 
     def statement(self, statement: ast.stmt, location: Location) -> None:
+        self._position += 1
         meaning = fingerprint(statement) if self._waiting else None
         made = next((each for each in self._waiting if each.meaning == meaning), None)
+        if made and made.kind == self._builder.kind:
+            self.current.add(statement)
+        made = made or self._rewritten(statement)
         if made is None:
             return
         self._waiting.remove(made)
-        self.current.add(statement)
         for node in made.nodes:
             self._add_node(node, location)
             self.nodes[node.name] = statement
         for link in made.links:
             if added := self._add_link(link, location):
                 self.links.append((added, statement))
+
+    def _rewritten(self, statement: ast.stmt) -> Made | None:
+        """What the statement that stood in this place made, if that statement is now nowhere in the block."""
+        for made in self._last.made[self._position - 1 : self._position] if self._last else ():
+            if made in self._waiting and made.meaning not in self._meanings:
+                return made if may_declare(statement, self._block.names) else None
+        return None
+
+    @cached_property
+    def _meanings(self) -> set[str]:
+        return set(map(fingerprint, statements_in_scope(self._block.statement.body)))
 
     def _add_node(self, node: Node, location: Location) -> None:
         assert self._last

@@ -106,9 +106,14 @@ class Names:
             return Definition(found[-1].statement)
         return found[-1] if found else None
 
+    @cached_property
     def imports(self) -> list[ast.Import | ast.ImportFrom]:
         own = [each for each in self.statements if isinstance(each, ast.Import | ast.ImportFrom)]
-        return [*(self.outer.imports() if self.outer else ()), *own]
+        return [*(self.outer.imports if self.outer else ()), *own]
+
+    def star_imports(self) -> set[str]:
+        starred = (each for each in self.imports if each.names[0].name == "*")
+        return {each.module or "" for each in starred if isinstance(each, ast.ImportFrom)}
 
     def export(self, callee: ast.expr) -> str | None:
         """Which of Define, V, E and Scope an expression stands for, under whatever alias."""

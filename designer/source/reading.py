@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from designer.graph import Graph, GraphBuilder, Location, Problem
+from designer.graph import Graph, GraphBuilder, Kind, Location, Problem
 from designer.graph.grammar import parse_edge, parse_half_edge
 from designer.source.blocks import Block
-from designer.source.calls import COMPUTED, Call, Code, language_call, literal
+from designer.source.calls import COMPUTED, Call, Code, is_data, language_call, literal
 from designer.source.errors import MOST_NODES, SourceError
 from designer.source.made import LastBuild, Replay, may_declare
 from designer.source.names import dotted
@@ -33,7 +33,7 @@ class Reading:
         self.sites: list[Site] = []
         self.links: list[LinkSite] = []
         self.scopes: list[Suite] = []
-        self.code: list[ast.stmt] = []
+        self.code: dict[ast.stmt, Kind] = {}
         self._nested = nested
         self._named: dict[str, Code] = {}
 
@@ -41,7 +41,7 @@ class Reading:
         self._note_faults(call)
         name, kind = self._option("diagram_name", "name", block.name), self._option("type", "kind", "flow")
         self._builder = GraphBuilder(str(name), kind, location=location, report=self.faults.append)
-        self.replay = Replay(self._builder, self.faults, last)
+        self.replay = Replay(self._builder, self.faults, last, block)
         self.body = Suite(block.statement, self._builder.kind, call)
         self._read_with(block.statement, self.body)
         self.graph = self._builder.build(
@@ -64,6 +64,10 @@ class Reading:
         call = self.block.call
         kind_is_known = self.last is not None or not (call.unpacks or call.value("type") is COMPUTED)
         return kind_is_known and not self.unknown_code
+
+    @property
+    def calls(self) -> list[Call]:
+        return [self.block.call, *(site.call for site in self.sites), *(scope.call for scope in self.scopes)]
 
     def locate(self, node: ast.expr | ast.stmt) -> Location:
         return Location(self.filename, node.lineno)
@@ -90,6 +94,12 @@ class Reading:
         # One name is one object at run time, which is how the builder tells that a write is repeated.
         return self._named.setdefault(code.text, code) if dotted(node) else code
 
+    def _callable(self, node: ast.expr | None, role: str) -> Code | None:
+        code = self._code(node)
+        if code and node and is_data(node):
+            self._fault("not-callable", f"{role} must be callable, and {code} is not.", node)
+        return code
+
     def _read_with(self, statement: ast.With, suite: Suite) -> None:
         calls = [language_call(item.context_expr, self.names) for item in statement.items]
         scopes = [call for call in calls if call and call.function == "Scope"]
@@ -104,7 +114,7 @@ class Reading:
                 self.scopes.append(suite)
         for inner in statement.body:
             if not self._read_statement(inner, suite):
-                self.code.append(inner)
+                self.code[inner] = suite.kind
                 self.replay.statement(inner, self.locate(inner))
         for _ in scopes:
             self._builder.leave_scope()
@@ -151,7 +161,7 @@ class Reading:
         if not isinstance(ports, list):
             self._fault("bad-call", f"for_each of {name!r} must be a list of ports, as in [{ports!r}].", call.node)
             ports = []
-        func = self._code(call.arguments.get("func"))
+        func = self._callable(call.arguments.get("func"), f"The function of {name!r}")
         before = len(self.faults)
         self._builder.add_node(
             name,
@@ -192,7 +202,7 @@ class Reading:
         side: Side | None = None,
         entry: ast.expr | None = None,
     ) -> None:
-        text, code, location = literal(string), self._code(cond), self.locate(string)
+        text, code, location = literal(string), self._callable(cond, "A condition"), self.locate(string)
         label, owner = code.text if code else None, site.call.value("name")
         if side:
             link = self._builder.add_half_edge(owner, side, text, code, cond_label=label, location=location)

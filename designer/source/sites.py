@@ -45,9 +45,6 @@ class Suite:
     call: Call
     parent: "Suite | None" = None
 
-    def within(self, other: "Suite") -> bool:
-        return self is other or (self.parent is not None and self.parent.within(other))
-
 
 @dataclass(eq=False)
 class Site:
@@ -93,10 +90,11 @@ class ScopeBlock:
     edges: tuple[tuple[str, str], ...]
 
 
-@dataclass
+@dataclass(eq=False)
 class Made:
     """What one statement's code declared when it last ran. `meaning` finds the statement again in an edited text."""
 
     meaning: str
+    kind: Kind
     nodes: list[Node] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)

@@ -11,14 +11,18 @@ from designer.source.blocks import Block
 from designer.source.calls import Code, fingerprint
 from designer.source.document import Document, Function
 from designer.source.edits import Edit
-from designer.source.errors import EditError
+from designer.source.lint import lint
 from designer.source.made import LastBuild
 from designer.source.module import Module
 from designer.source.origins import Origins
+from designer.source.reading import Reading
 from designer.source.resolver import Resolver
 from designer.source.sites import Item, Origin, ScopeBlock
 from designer.source.state_class import StateClass, read_class, state_class_name
 from designer.source.text import Span
+from designer.source.writing.batch import apply_all
+from designer.source.writing.clipboard import copying
+from designer.source.writing.draft import Draft
 
 
 @dataclass(frozen=True)
@@ -56,28 +60,27 @@ def parse(
     gave, and supplies what loops and helpers made. A syntax error or a text with no graph is a problem, not an error.
     """
     module = Module(text, filename, resolver)
-    block = module.find(graph)
-    return Source(module, block, _last_build(module, block, built))
+    return _open(module, module.find(graph), built, graph)
 
 
-def _last_build(module: Module, block: Block | None, built: Graph | None) -> LastBuild | None:
-    if block is None or built is None:
-        return None
+def _open(module: Module, block: Block | None, built: Graph | None, wanted: str | None = None) -> "Source":
+    if block is None:
+        return Source(module, None, None, wanted)
     plain = module.read(block)
-    return LastBuild.of(built, plain.graph, plain.code)
+    last = None if built is None else LastBuild.of(built, plain.graph, plain.code)
+    return Source(module, module.read(block, last), last, wanted)
 
 
 class Source:
     """Functions, conditions and the state appear in `graph` as `Code`: their text, not their value."""
 
-    def __init__(self, module: Module, block: Block | None, last: LastBuild | None, wanted: str | None = None) -> None:
-        self._module, self._last = module, last
-        self._reading = module.read(block, last) if block else None
+    def __init__(self, module: Module, reading: Reading | None, last: LastBuild | None, wanted: str | None) -> None:
+        self._module, self._reading, self._last = module, reading, last
         self.text = module.document.text
-        self.block = block
+        self.block = reading.block if reading else None
         """None if the text has no graph or does not parse. `graph` is then empty."""
         self.graph: Graph = self._reading.graph if self._reading else GraphBuilder("").build()
-        self.variable = block.variable if block else wanted
+        self.variable = reading.block.variable if reading else wanted
 
     def __repr__(self) -> str:
         return f"<Source of {self.graph!r}>"
@@ -127,8 +130,12 @@ class Source:
             hint = "A graph is a `with Define(...) as Name:` block."
             location = Location(self._module.filename, 1)
             return [self.syntax_error or Problem("no-graph", "There is no graph here.", hint, location)]
-        shape = check(self.graph) if self.complete else []
-        return [*self._reading.faults, *shape]
+        return [*self._reading.faults, *self.unfinished, *lint(self._reading)]
+
+    @cached_property
+    def unfinished(self) -> list[Problem]:
+        """Those of the problems that Define raises at the end of the block, and that ``validate=False`` puts off."""
+        return check(self.graph) if self.complete else []
 
     def origin(self, item: Item | str) -> Origin:
         """Where a node (or its name), an edge or a binding of this source is written."""
@@ -160,7 +167,7 @@ class Source:
         if block is None:
             return None
         built = self._last.graph.nodes.get(node) if self._last else None
-        return Source(self._module, block, _last_build(self._module, block, built.nested if built else None))
+        return _open(self._module, block, built.nested if built else None)
 
     def arguments(self, node: str) -> dict[str, str] | None:
         """The keywords, as source text, of a node's function that is written as a call. Otherwise None."""
@@ -185,15 +192,18 @@ class Source:
         same = [block for block in module.blocks if block.variable == self.variable] or module.blocks
         earlier = [block for block in self.graphs if block.variable == self.variable]
         position = earlier.index(self.block) if self.block and len(earlier) == len(same) else -1
-        return Source(module, same[position] if same else None, self._last, self.variable)
+        return Source(module, module.read(same[position], self._last) if same else None, self._last, self.variable)
 
     def copy(self, nodes: Iterable[str]) -> str:
         """These nodes, their reads and writes and the edges between them, as Python for `Paste`."""
-        raise EditError("Not yet.")
+        empty, edits = copying(Draft(self._module, self._reading, self._last), nodes)
+        return parse(empty).apply(*edits).text
 
     def apply(self, *edits: Edit) -> "Source":
         """Make all the edits in order, or raise `EditError` with the reason why one cannot be written exactly."""
-        raise EditError("Not yet.")
+        draft = Draft(self._module, self._reading, self._last)
+        apply_all(draft, edits)
+        return Source(draft.module, draft.found, draft.last, self.variable)
 
     @cached_property
     def _origins(self) -> Origins:

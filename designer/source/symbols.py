@@ -1,0 +1,130 @@
+"""What an expression in a graph refers to: from the text where it says, and otherwise from the resolver."""
+
+import ast
+import builtins
+from functools import cached_property
+
+from designer.source.blocks import Block
+from designer.source.calls import is_data
+from designer.source.document import Function
+from designer.source.names import Names, dotted
+from designer.source.namespace import names_context
+from designer.source.resolver import Parameter, Signature, Symbol
+from designer.source.state_class import last_name
+
+_UNKNOWN = Symbol()
+_LONGEST_CHAIN = 20
+
+
+class Symbols:
+    def __init__(self, block: Block) -> None:
+        self._block, self._names = block, block.names
+
+    def is_undefined(self, name: ast.Name, *, used_later: bool = False) -> bool:
+        """True only where that is certain. A name inside a lambda is `used_later`, and may be defined below."""
+        names = self._names
+        if names.definition(name.id, name) or hasattr(builtins, name.id):
+            return False
+        if names.definitions(name.id):
+            if used_later:
+                return False
+        elif name.id in self._bound_anywhere:
+            return False
+        stars = names.star_imports()
+        if stars - {"designer"} or (stars and name.id[:1].isupper()):
+            return False
+        return names.resolver.resolve(name.id) is None if names.resolver else self._block.stands_alone
+
+    def lacks_attribute(self, node: ast.expr) -> bool:
+        """Whether ``module.name`` names a module that the resolver has, and something that is not in it."""
+        name, resolver = dotted(node), self._names.resolver
+        if name is None or resolver is None or self._defines(name):
+            return False
+        return resolver.resolve(name) is None and resolver.resolve(name.partition(".")[0]) is not None
+
+    def describe(self, node: ast.AST | None, depth: int = 0) -> Symbol:
+        if depth > _LONGEST_CHAIN:
+            return _UNKNOWN
+        if isinstance(node, ast.Lambda) or (isinstance(node, Function) and not node.decorator_list):
+            return Symbol(is_callable=True, signature=self._signature(node.args))
+        if isinstance(node, ast.ClassDef):
+            return self._model(node, depth)
+        if isinstance(node, ast.Call):
+            made = self.describe(node.func, depth + 1)
+            return Symbol(state_keys=made.state_keys, allows_extra_keys=made.allows_extra_keys)
+        if isinstance(node, ast.Name) and self._defines(node.id):
+            definition = self._names.definition(node.id, node)
+            # A magic's result is a constant only in the masked text.
+            if definition and not isinstance(definition.value, ast.Constant):
+                return self.describe(definition.value, depth + 1)
+            return Symbol(is_callable=False) if definition and self._is_written(definition.value) else _UNKNOWN
+        name, resolver = dotted(node), self._names.resolver
+        if name and resolver and not self._defines(name):
+            return resolver.resolve(name) or _UNKNOWN
+        return Symbol(is_callable=False) if is_data(node) else _UNKNOWN
+
+    def _is_written(self, value: ast.AST | None) -> bool:
+        if not isinstance(value, ast.Constant) or value.value is None:
+            return False
+        return not self._names.document.source(value).startswith(("%", "!"))
+
+    def _defines(self, name: str) -> bool:
+        """Whether the text gives the name a value of its own, as opposed to importing it."""
+        definitions = self._names.definitions(name.partition(".")[0])
+        return any(not isinstance(each.value, ast.alias) for each in definitions)
+
+    @cached_property
+    def _bound_anywhere(self) -> set[str]:
+        """Names bound in the ways that `Names` does not follow: ``:=``, ``global``, ``except`` and ``match``."""
+        found: set[str] = set()
+        for node in ast.walk(self._names.document.tree):
+            if isinstance(node, ast.NamedExpr):
+                found.add(node.target.id)
+            elif isinstance(node, ast.Global):
+                found.update(node.names)
+            elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar) and node.name:
+                found.add(node.name)
+        return found
+
+    def _signature(self, arguments: ast.arguments) -> Signature:
+        positional = [*arguments.posonlyargs, *arguments.args]
+        required = len(positional) - len(arguments.defaults)
+        found = [
+            (each, Parameter(each.arg, at < required, by_name=each in arguments.args))
+            for at, each in enumerate(positional)
+        ]
+        found += [
+            (each, Parameter(each.arg, default is None, by_position=False))
+            for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+        ]
+        ports = tuple(port for each, port in found if not self._is_context(each.annotation))
+        return Signature(ports, arguments.vararg is not None, arguments.kwarg is not None)
+
+    def _is_context(self, annotation: ast.expr | None) -> bool:
+        if annotation is None:
+            return False
+        aliases = (each.value for each in self._names.definitions(dotted(annotation) or ""))
+        is_alias = any(isinstance(alias, ast.alias) and alias.name == "Context" for alias in aliases)
+        return is_alias or names_context(self._names.document.source(annotation))
+
+    def _model(self, cls: ast.ClassDef, depth: int) -> Symbol:
+        keys = set(Names(self._names.document, None, cls).own) - {"model_config", "Config"}
+        settings = [*cls.keywords, *(each for each in cls.body if _is_configuration(each))]
+        is_open = any(getattr(node, "value", None) == "allow" for each in settings for node in ast.walk(each))
+        for base in cls.bases:
+            if last_name(base) in ("BaseModel", "BaseModelExtra"):
+                is_open |= last_name(base) == "BaseModelExtra"
+                continue
+            inherited = self.describe(base, depth + 1)
+            if inherited.state_keys is None:
+                return Symbol(is_callable=True)
+            keys |= inherited.state_keys
+            is_open |= inherited.allows_extra_keys
+        return Symbol(True, state_keys=frozenset(keys) if cls.bases else None, allows_extra_keys=is_open)
+
+
+def _is_configuration(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.ClassDef("Config") | ast.Assign([ast.Name("model_config")]) | ast.AnnAssign(ast.Name("model_config")):
+            return True
+    return False

@@ -1,0 +1,178 @@
+"""A text part-way through a batch of edits."""
+
+import ast
+import builtins
+from collections.abc import Iterable
+
+from designer.errors import choices
+from designer.graph import Graph, GraphBuilder, Node
+from designer.source.blocks import Block
+from designer.source.calls import Code
+from designer.source.errors import EditError
+from designer.source.made import LastBuild
+from designer.source.module import Module
+from designer.source.names import Names, free_names
+from designer.source.reading import Reading
+from designer.source.sites import Suite
+from designer.source.text import Replacement, splice
+from designer.source.writing import statements
+from designer.source.writing.imports import HOMES, add_import
+from designer.source.writing.intent import Intent
+from designer.source.writing.literals import expression
+from designer.source.writing.style import Style
+
+
+class Draft:
+    """Each `write` parses the text again, so syntax nodes and sites from before it are no longer valid."""
+
+    def __init__(self, module: Module, reading: Reading | None, last: LastBuild | None) -> None:
+        self.last = last
+        self._position = module.blocks.index(reading.block) if reading else None
+        self._imports: dict[tuple[str, str | None], None] = {}
+        self._take(module, reading)
+        self.intent = Intent(self.graph)
+
+    def _take(self, module: Module, reading: Reading | None) -> None:
+        self.module, self.document, self.found = module, module.document, reading
+        self.style = Style(module.document, reading)
+
+    @property
+    def reading(self) -> Reading:
+        if self.found is None:
+            raise EditError("There is no graph in this text. Add one first, with NewGraph.")
+        return self.found
+
+    @property
+    def block(self) -> Block:
+        return self.reading.block
+
+    @property
+    def graph(self) -> Graph:
+        return self.found.graph if self.found else GraphBuilder("").build()
+
+    @property
+    def names(self) -> Names:
+        return self.found.names if self.found else self.module.names
+
+    def node(self, name: str) -> Node:
+        nodes = self.reading.graph.nodes
+        if name not in nodes:
+            raise EditError(f"There is no node {name!r}.{choices(name, nodes, 'This graph')}")
+        return nodes[name]
+
+    def write(self, changes: Iterable[Replacement]) -> None:
+        text = splice(self.document.text, changes)
+        if text == self.document.text:
+            return
+        module = Module(text, self.module.filename, self.module.resolver)
+        if error := module.document.error:
+            raise EditError(f"This edit would break line {error.lineno} ({error.msg}). Make it in the code.")
+        if self._position is not None and self._position >= len(module.blocks):
+            raise EditError("This edit would hide Define behind another name. Choose a different one.")
+        self._take(module, None if self._position is None else module.read(module.blocks[self._position], self.last))
+
+    def switch_to_last_graph(self) -> None:
+        self._position, self.last = len(self.module.blocks) - 1, None
+        self._take(self.module, self.module.read(self.module.blocks[-1]))
+        self.intent = Intent(self.graph)
+
+    def finish_edit(self) -> None:
+        """Check that the text reads as the edit meant, and get ready for the next one."""
+        if self.found:
+            self.write_imports(self.block.statement)
+        if wrong := self.intent.difference(self.graph):
+            raise EditError(f"This edit cannot be written exactly: {wrong} would come out wrong. Make it in the code.")
+        self.intent = Intent(self.graph)
+
+    def top_level(self, statement: ast.stmt) -> ast.stmt:
+        """The statement of the module that holds another."""
+        start = self.document.start(statement)
+        return next(each for each in self.document.tree.body if self.document.end(each) > start)
+
+    def insert(self, suite: Suite, after: ast.stmt | None, lines: list[str]) -> Replacement:
+        return statements.insert(self.document, suite.statement.body, after, lines)
+
+    def removal(self, doomed: Iterable[tuple[ast.stmt, Suite]]) -> list[Replacement]:
+        """Remove statements of the block, and any scope that is left empty."""
+        by_suite: dict[Suite, set[ast.stmt]] = {}
+        for statement, suite in doomed:
+            by_suite.setdefault(suite, set()).add(statement)
+        for scope in reversed(self.reading.scopes):
+            if scope.parent and by_suite.get(scope, set()).issuperset(scope.statement.body):
+                del by_suite[scope]
+                by_suite.setdefault(scope.parent, set()).add(scope.statement)
+        return [
+            change
+            for suite, gone in by_suite.items()
+            for change in statements.remove(self.document, suite.statement.body, gone)
+        ]
+
+    def scoped(self, kind: str, lines: list[str]) -> list[str]:
+        return [f"with {self.spell('Scope')}({self.style.string(kind)}):", *(self.style.indent + x for x in lines)]
+
+    def defined_by(self, *codes: Code | None) -> int:
+        """The offset after which the block itself has defined all that these expressions use."""
+        span, document = self.block.span, self.document
+        used = {name.id for code in codes if code and code.node for name in free_names(code.node)}
+        ends = (document.end(each.statement) for name in used for each in self.names.definitions(name))
+        return max((end for end in ends if span.start < end <= span.end), default=0)
+
+    def expression(self, text: str | None, what: str) -> Code | None:
+        """Check an expression of the user's, and note any well-known name in it that needs an import."""
+        code = expression(text, what, self.document.newline(0))
+        for name in free_names(code.node) if code and code.node else ():
+            home = HOMES.get(name.id)
+            if home and (self.is_missing(name.id) or not home.startswith("designer")):
+                self.need(name.id)
+        return code
+
+    def is_missing(self, name: str) -> bool:
+        """Whether the name is known to be undefined. Part of a notebook, with no resolver, cannot tell."""
+        if self.names.definitions(name) or hasattr(builtins, name):
+            return False
+        if self.module.resolver:
+            return self.module.resolver.resolve(name) is None
+        return self.found is None or self.block.stands_alone
+
+    def need(self, name: str, module: str | None = None) -> str:
+        module = module or HOMES[name]
+        if not self.names.definitions(name) and module not in self.names.star_imports():
+            self._imports[module, name] = None
+        return name
+
+    def known_spelling(self, function: str) -> str | None:
+        """How the text calls Define, V, E or Scope, if it can without a new import."""
+        names, reading = self.names, self.found
+        calls = reading.calls if reading else []
+        for call in calls:
+            if call.function == function:
+                return self.document.source(call.node.func)
+        for statement in names.imports:
+            for alias in statement.names:
+                if isinstance(statement, ast.ImportFrom) and alias.name == function:
+                    return alias.asname or function
+        if reading and isinstance(define := reading.block.call.node.func, ast.Attribute):
+            return f"{self.document.source(define.value)}.{function}"
+        if self._is_taken(function):
+            return None
+        return function if "designer" in names.star_imports() or not self.is_missing(function) else None
+
+    def spell(self, function: str) -> str:
+        if spelling := self.known_spelling(function):
+            return spelling
+        if not self._is_taken(function):
+            return self.need(function, "designer")
+        if not self.names.definitions("designer"):
+            self._imports["designer", None] = None
+        return f"designer.{function}"
+
+    def _is_taken(self, function: str) -> bool:
+        symbol = self.module.resolver.resolve(function) if self.module.resolver else None
+        return bool(self.names.definitions(function)) or (symbol is not None and symbol.export != function)
+
+    def write_imports(self, user: ast.stmt) -> None:
+        """Add the imports noted so far, above a statement that uses them."""
+        from_end = self.document.tree.body.index(self.top_level(user)) - len(self.document.tree.body)
+        for module, name in self._imports:
+            self.write(add_import(self.document, module, name, self.document.tree.body[from_end]))
+        self._imports.clear()

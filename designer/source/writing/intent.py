@@ -1,0 +1,80 @@
+"""The graph that an edit means to give, to hold against the one that the edited text does give."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from designer.graph import Binding, Edge, Graph, Node
+from designer.source.calls import Code
+from designer.source.sites import Link, ends, links_of
+
+
+def meaning(code: Code | None) -> str | None:
+    return code.meaning if code else None
+
+
+def own_label(node: Node) -> str | None:
+    """The label given by `func_name`, as opposed to the function's own text."""
+    return None if node.func and node.label == node.func.text else node.label
+
+
+def link_facts(link: Link) -> tuple[object, ...]:
+    return *ends(link), link.kind if isinstance(link, Edge) else None, link.mapping, meaning(link.cond)
+
+
+def _node_facts(nodes: Iterable[Node]) -> dict[str, tuple[object, ...]]:
+    return {
+        node.name: (meaning(node.func), own_label(node), node.is_break, node.for_each, node.filter, node.flat)
+        for node in nodes
+        if node.declared
+    }
+
+
+def _settings(graph: Graph) -> tuple[object, ...]:
+    return graph.name, graph.kind, graph.start, graph.end, graph.first_match, meaning(graph.state)
+
+
+def _sequences(graph: Graph, among: set[tuple[object, ...]]) -> dict[object, list[tuple[object, ...]]]:
+    """The links whose order changes what a run does, grouped by what they compete for."""
+    groups: dict[object, list[tuple[object, ...]]] = {}
+    for link in links_of(graph):
+        if (facts := link_facts(link)) not in among:
+            continue
+        if isinstance(link, Binding):
+            groups.setdefault((link.node, link.access), []).append(facts)
+        elif graph.first_match and link.cond:
+            groups.setdefault(link.source, []).append(facts)
+    return groups
+
+
+class Intent:
+    """Starts as the graph before an edit. The edit changes it alongside the text."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._before = self.graph = graph
+        self.nodes = dict(graph.nodes)
+        self.links = links_of(graph)
+
+    def set(self, **settings: object) -> None:
+        self.graph = replace(self.graph, **settings)  # type: ignore[arg-type]
+
+    def swap(self, old: Link, new: Link) -> None:
+        self.links = [new if link is old else link for link in self.links]
+
+    def difference(self, actual: Graph) -> str | None:
+        """What the text would get wrong, in words, or None."""
+        if _settings(self.graph) != _settings(actual):
+            return "the graph's settings"
+        wanted, found = _node_facts(self.nodes.values()), _node_facts(actual.nodes.values())
+        for name in wanted | found:
+            if wanted.get(name) != found.get(name):
+                return f"the node {name!r}"
+        meant, written = Counter(map(link_facts, self.links)), Counter(map(link_facts, links_of(actual)))
+        for source, target, *_ in (meant - written) + (written - meant):
+            return f"the edge from {str(source)!r} to {str(target)!r}"
+        kept = written.keys() & map(link_facts, links_of(self._before))
+        if actual.first_match == self._before.first_match and (
+            _sequences(self._before, kept) != _sequences(actual, kept)
+        ):
+            return "the order of conditions, reads or writes"
+        return None

@@ -1,0 +1,159 @@
+"""Write a new edge, read or write where this text would have it, and take written ones out."""
+
+import ast
+
+from designer.graph import Binding, Edge, Kind
+from designer.graph.mapping import spreads
+from designer.source.calls import literal
+from designer.source.errors import EditError
+from designer.source.made import fits_edge_string
+from designer.source.sites import Link, LinkSite, Side, Site, ends
+from designer.source.text import Replacement
+from designer.source.writing.brackets import Brackets, set_argument
+from designer.source.writing.draft import Draft
+from designer.source.writing.guards import require_unused_variable
+
+
+def declare(draft: Draft, link: Link, mapping: str) -> list[Replacement]:
+    """`mapping` is the text to put after the ends, with its parentheses."""
+    earliest = max(draft.defined_by(link.cond), _end_of_rivals(draft, link))
+    habit = draft.style.side(link)
+    order: tuple[Side, Side] = ("inputs", "outputs") if habit == "inputs" else ("outputs", "inputs")
+    hosts = [(site, side) for side in order for site in _hosts(draft, link, side, earliest)]
+    can_use_e = all(map(fits_edge_string, ends(link))) and draft.known_spelling("E") is not None
+    # Removing the entry again would take an empty list with it, so one is filled only as a last resort.
+    usable = [(site, side) for site, side in hosts if literal(site.call.arguments.get(side)) != []]
+    if usable and (habit or not can_use_e):
+        return _add_entry(draft, *usable[0], link, mapping)
+    if hosts and not can_use_e:
+        return _add_entry(draft, *hosts[0], link, mapping)
+    return [_add_statement(draft, link, mapping, earliest)]
+
+
+def _end_of_rivals(draft: Draft, link: Link) -> int:
+    """Where order matters, a new link comes after those that it competes with."""
+
+    def competes(other: Link | None) -> bool:
+        if isinstance(link, Binding):
+            return isinstance(other, Binding) and (other.node, other.access) == (link.node, link.access)
+        if not isinstance(other, Edge):
+            return False
+        if link.kind == "flow":
+            return other.target == link.target and (spreads(link.mapping) or spreads(other.mapping))
+        return draft.graph.first_match and other.source == link.source and None not in (link.cond, other.cond)
+
+    rivals = [each.site.statement for each in draft.reading.links if competes(each.link)]
+    rivals += [statement for other, statement in draft.reading.replay.links if competes(other)]
+    return max(map(draft.document.end, rivals), default=0)
+
+
+def _hosts(draft: Draft, link: Link, side: Side, earliest: int) -> list[Site]:
+    """The calls of V that could hold a link in their `side`."""
+    own, other = ends(link) if side == "outputs" else reversed(ends(link))
+    if own.is_state or not fits_edge_string(other):
+        return []
+    return [
+        site
+        for position, site in enumerate(draft.reading.declarations.get(own.name, []))
+        if site.is_plain
+        and (position == 0 or _argument_count(site) > 1)
+        and (isinstance(link, Binding) or site.suite.kind == link.kind)
+        and draft.document.end(site.statement) >= earliest
+        and (side not in site.call.arguments or isinstance(site.call.arguments[side], ast.List | ast.Tuple))
+    ]
+
+
+def _argument_count(site: Site) -> int:
+    return len(site.call.node.args) + len(site.call.node.keywords)
+
+
+def _entry(draft: Draft, link: Link, side: Side, mapping: str) -> str:
+    string = draft.style.string(draft.style.end(ends(link)[side == "outputs"]) + mapping)
+    return f"({string}, {link.cond})" if link.cond else string
+
+
+def _add_entry(draft: Draft, site: Site, side: Side, link: Link, mapping: str) -> list[Replacement]:
+    entry, entries = _entry(draft, link, side, mapping), site.call.arguments.get(side)
+    if isinstance(entries, ast.List | ast.Tuple):
+        lone_in_tuple = isinstance(entries, ast.Tuple) and not entries.elts
+        return Brackets(draft.document, entries).insert(f"{entry}," if lone_in_tuple else entry)
+    return set_argument(draft.document, site.call, side, f"[{entry}]")
+
+
+def _add_statement(draft: Draft, link: Link, mapping: str, earliest: int) -> Replacement:
+    reading = draft.reading
+    late = [each for each in reading.links if draft.document.end(each.site.statement) >= earliest]
+    if isinstance(link, Edge) and link.kind != reading.body.kind:
+        near = [e.site for e in late if e.site.suite.kind == link.kind and set(e.ends) & set(ends(link))]
+    else:
+        near = [each.site for each in late if each.side is None and each.site.suite is reading.body]
+    suite, after = (near[-1].suite, near[-1].statement) if near else (reading.body, reading.block.statement.body[-1])
+    return draft.insert(suite, after, link_lines(draft, link, mapping, suite.kind))
+
+
+def link_lines(draft: Draft, link: Link, mapping: str, around: Kind) -> list[str]:
+    """A statement that declares just this link, in a scope of the kind `around`."""
+    style, (source, target) = draft.style, ends(link)
+    kind = link.kind if isinstance(link, Edge) else around
+    if fits_edge_string(source) and fits_edge_string(target):
+        arguments = [style.string(style.end(source) + style.arrow + style.end(target) + mapping)]
+        if link.cond:
+            arguments.append(link.cond.text if style.by_position("cond", False) else f"cond={link.cond}")
+        if kind != around:
+            arguments.append(f"type={style.string(kind)}")
+        return [f"{draft.spell('E')}({', '.join(arguments)})"]
+    side: Side = "outputs" if fits_edge_string(target) else "inputs"
+    own, other = (source, target) if side == "outputs" else (target, source)
+    if not fits_edge_string(other):
+        raise EditError(
+            f"Neither {source.name!r} nor {target.name!r} can be written in an edge string. "
+            "Give one of them a name of letters, digits and _."
+        )
+    if not draft.intent.nodes[own.name].declared:
+        raise EditError(f"Add the node {own.name!r} before connecting it.")
+    line = f"{draft.spell('V')}({style.string(own.name)}, {side}=[{_entry(draft, link, side, mapping)}])"
+    return [line] if kind == around else draft.scoped(kind, [line])
+
+
+def _goes_with_its_argument(draft: Draft, site: Site) -> bool:
+    is_repeat = draft.reading.declarations[site.call.value("name")][0] is not site
+    return is_repeat and _argument_count(site) == 2 and isinstance(site.statement, ast.Expr)
+
+
+def unset_argument(draft: Draft, site: Site, parameter: str, unset: str = "None") -> list[Replacement]:
+    """Remove an argument of a V. A repeated V that then says nothing goes too."""
+    if _goes_with_its_argument(draft, site):
+        return draft.removal([(site.statement, site.suite)])
+    return set_argument(draft.document, site.call, parameter, None, unset=unset)
+
+
+def entry_removal(draft: Draft, written: LinkSite) -> list[Replacement]:
+    assert written.side and written.entry
+    entries = written.site.call.arguments[written.side]
+    assert isinstance(entries, ast.List | ast.Tuple)
+    if len(entries.elts) == 1:
+        return unset_argument(draft, written.site, written.side)
+    return Brackets(draft.document, entries).remove(written.entry)
+
+
+def erase(draft: Draft, doomed: list[LinkSite]) -> None:
+    """Remove written links, with as few new parses as keeps the replacements apart."""
+    chosen = set(doomed)
+    left = {index for index, each in enumerate(draft.reading.links) if each in chosen}
+    while left:
+        links = draft.reading.links
+        # One entry of each V can go at a time. Whole statements go together, so that an emptied scope is noticed.
+        entries = {links[index].site: index for index in sorted(left) if links[index].side}
+        staying = [index for site, index in entries.items() if not _goes_with_its_argument(draft, site)]
+        batch = staying or [*entries.values()][:1] or sorted(left)
+        if entries:
+            draft.write(change for index in batch for change in entry_removal(draft, links[index]))
+        else:
+            remove_sites(draft, [links[index].site for index in batch])
+        left = {index - sum(gone < index for gone in batch) for index in left.difference(batch)}
+
+
+def remove_sites(draft: Draft, sites: list[Site]) -> None:
+    for site in sites:
+        require_unused_variable(draft.reading, site.statement)
+    draft.write(draft.removal((site.statement, site.suite) for site in sites))
