@@ -170,7 +170,7 @@ def test_cycles_come_back_as_cycles(freeze):
     back = thaw(frozen)[1]
     assert all(back[a].lines[b] is back[b] for a in range(30) for b in range(30))
     assert freeze(value, like=frozen) is frozen
-    with pytest.raises(ThawError, match="refers to a Note around it"):
+    with pytest.raises(ThawError, match="refers to a container around it"):
         thaw(frozen.children()[1][1].children()[1][1])
 
 

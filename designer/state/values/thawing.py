@@ -74,7 +74,7 @@ class _Thawing:
             case "graph":
                 return self._graph(piece)
             case "link" if self._linkable is None:
-                raise ThawError(f"This value refers to a {piece.type_name} around it. Thaw that one instead.")
+                raise ThawError("This value refers to a container around it. Thaw that one instead.")
             case "link" if self._linkable is not None:
                 return self._linkable[piece.detail]
         return piece.detail

@@ -131,7 +131,7 @@ class _Pass:
             raise _Cycle(next(iter(self._open)))
         if self._links is not None:
             if key in self._links:
-                return _reuse(like, Frozen("link", type(value), (), self._links[key]))
+                return _reuse(like, Frozen("link", object, (), self._links[key]))
             self._links[key] = len(self._links)
             return self._container(value, shape, like)
         self._repeats += key in self._met

@@ -1,0 +1,47 @@
+"""The history of a run, and the stores that keep it."""
+
+from designer.store.base import Run, Store
+from designer.store.decoding import Unsaved
+from designer.store.errors import (
+    ConflictError,
+    CorruptStoreError,
+    FormatError,
+    LoadError,
+    RunExistsError,
+    StoreError,
+    UnknownRunError,
+    UnknownVersionError,
+    UnsupportedValueError,
+)
+from designer.store.history import History
+from designer.store.memory import MemoryStore
+from designer.store.opening import open_store
+from designer.store.redis import RedisStore
+from designer.store.serializers import JsonSerializer, PickleSerializer, Serializer
+from designer.store.sqlite import SQLiteStore
+from designer.store.version import Slot, Version
+
+__all__ = [
+    "ConflictError",
+    "CorruptStoreError",
+    "FormatError",
+    "History",
+    "JsonSerializer",
+    "LoadError",
+    "MemoryStore",
+    "PickleSerializer",
+    "RedisStore",
+    "Run",
+    "RunExistsError",
+    "SQLiteStore",
+    "Serializer",
+    "Slot",
+    "Store",
+    "StoreError",
+    "UnknownRunError",
+    "UnknownVersionError",
+    "Unsaved",
+    "UnsupportedValueError",
+    "Version",
+    "open_store",
+]

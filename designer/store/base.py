@@ -1,0 +1,119 @@
+"""The protocol of a store: for each run, an append-only log of opaque records, and blobs by hash."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from types import EllipsisType
+from typing import Self
+
+from designer.errors import choices, listing
+from designer.store.errors import ConflictError, UnknownRunError
+from designer.store.serializers import JsonSerializer, Serializer
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """A stored run, as it was when it was looked up."""
+
+    run_id: str
+    partition: str | None
+    graph: str
+    token: str
+    """Unique for all time, unlike the id, which can be used again once its run is deleted."""
+    format: int
+    created: datetime
+    updated: datetime
+    status: str = "new"
+    versions: int = 0
+
+
+def run_name(run_id: str, partition: str | None) -> str:
+    return f"run {run_id!r}" + ("" if partition is None else f" in partition {partition!r}")
+
+
+class Store(ABC):
+    """Where runs are kept. A store may be used from any thread.
+
+    To write your own, implement the abstract methods and test them with `designer.store.contract.StoreContract`.
+    """
+
+    def __init__(self, serializer: Serializer | None = None) -> None:
+        self.serializer = serializer or JsonSerializer()
+
+    @abstractmethod
+    def add_run(self, run: Run) -> bool:
+        """Add a run with an empty log. False, changing nothing, if its id is taken in its partition."""
+
+    @abstractmethod
+    def find_run(self, run_id: str, partition: str | None = None) -> Run | None:
+        """The run with this id, if there is one."""
+
+    @abstractmethod
+    def all_runs(self) -> list[Run]:
+        """Every run, in any order."""
+
+    @abstractmethod
+    def remove_run(self, run: Run) -> None:
+        """Remove the run that has this token, with its log and its blobs."""
+
+    @abstractmethod
+    def append(
+        self, run: Run, number: int, record: bytes, blobs: Mapping[str, bytes], status: str, time: float
+    ) -> None:
+        """Add a record and its blobs, and set the run's status and time (in epoch seconds): all of it or none.
+
+        Raises `self.conflict(run, number)` unless the run with this token has exactly `number` records.
+        """
+
+    @abstractmethod
+    def read(self, run: Run, start: int = 0) -> list[bytes]:
+        """The records from number `start` on."""
+
+    @abstractmethod
+    def read_blob(self, run: Run, digest: str) -> bytes | None:
+        """The blob that was appended under this hash."""
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections. A later use opens them again."""
+
+    def runs(self, partition: str | EllipsisType | None = ...) -> list[Run]:
+        """The runs of one partition, or by default of all, the most recently changed first."""
+        runs = [run for run in self.all_runs() if partition is ... or run.partition == partition]
+        return sorted(runs, key=lambda run: run.updated, reverse=True)
+
+    def run(self, run_id: str, partition: str | None = None) -> Run:
+        """The run with this id. Raises `UnknownRunError` if there is none."""
+        if found := self.find_run(run_id, partition):
+            return found
+        runs = self.runs()
+        if elsewhere := [run.partition for run in runs if run.run_id == run_id]:
+            advice = f" That id is in another partition: pass partition={listing(elsewhere[:1])}."
+        else:
+            ids = [run.run_id for run in runs if run.partition == partition]
+            advice = choices(run_id, ids, "The store" if partition is None else "The partition")
+        raise UnknownRunError(f"{self!r} has no {run_name(run_id, partition)}.{advice}")
+
+    def delete(self, run_id: str, partition: str | None = None) -> None:
+        """Delete a run and all its versions. Raises `UnknownRunError` if there is none."""
+        self.remove_run(self.run(run_id, partition))
+
+    def conflict(self, run: Run, number: int) -> ConflictError:
+        """The error for a record that cannot be appended as `number`."""
+        now = self.find_run(run.run_id, run.partition)
+        name = run_name(run.run_id, run.partition)
+        if now is None or now.token != run.token:
+            return ConflictError(f"The {name} has been removed from {self!r}, so nothing more can be saved to it.")
+        return ConflictError(
+            f"Version {number} of {name} was not saved: {self!r} is at version {now.versions - 1}, so another process "
+            "or instance has changed the run. Nothing was overwritten. Resume the run to go on from what is stored."
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"

@@ -1,0 +1,196 @@
+"""Read numbered JSON pieces back as frozen values, each when it is first needed.
+
+Stored data can name a class, but only one that is already loaded, and only as the kind of thing that the class is:
+a model, a dataclass, a named tuple or an enum. Nothing that it names is imported or called.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import MISSING, dataclass, fields
+from enum import Enum, Flag
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
+
+from pydantic import networks
+
+from designer.state.values.classes import Classes
+from designer.state.values.frozen import Frozen, Piece
+from designer.state.values.shapes import is_url, shape_of
+from designer.state.values.thawing import thaw
+from designer.state.values.tracker import Tracker
+from designer.store.encoding import Extensions, Numbering
+from designer.store.errors import CorruptStoreError, LoadError, StoreError
+from designer.store.format import Ref, to_text
+from designer.store.scalars import LOADERS
+from designer.store.tags import CONTAINERS, FACTORIES
+
+_IS_A: dict[str, Callable[[Any], bool]] = {
+    "model": lambda cls: shape_of(cls) == "model",
+    "dataclass": lambda cls: shape_of(cls) == "object" and hasattr(cls, "__dataclass_fields__"),
+    "namedtuple": lambda cls: shape_of(cls) == "tuple" and cls is not tuple,
+    "enum": lambda cls: issubclass(cls, Enum),
+}
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """Stands in a stored trace for a value that had no stored form, such as a client that the node was handed."""
+
+    type_name: str
+
+
+class _Missing(Exception):
+    """Something that a value needs is not in this process."""
+
+
+class Decoder:
+    """Decodes the pieces of one log, and tells its numbering of them so that they are not written again."""
+
+    def __init__(
+        self,
+        numbering: Numbering,
+        extensions: Extensions,
+        classes: Classes,
+        stored_piece: Callable[[int], Any],
+        blob: Callable[[str], bytes | None],
+    ) -> None:
+        self._numbering = numbering
+        self._extensions = extensions
+        self._classes = classes
+        self._stored_piece = stored_piece
+        self._blob = blob
+        self._pieces: dict[int, Piece] = {}
+        self._found: dict[tuple[str, str], Any] = {}
+
+    def decode(self, ref: Ref, subject: str) -> Frozen:
+        try:
+            return Frozen.of(self._ref(ref))
+        except (_Missing, LoadError) as missing:
+            raise LoadError(f"Cannot load {subject}: {missing}") from missing.__cause__
+        except StoreError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+            raise CorruptStoreError(f"Cannot load {subject}: its saved form is damaged ({error!r}).") from error
+
+    def _ref(self, ref: Ref) -> Piece:
+        if type(ref) is not list:
+            return ref
+        number = ref[0]
+        if type(number) is not int:
+            return self._tagged(ref)
+        if number in self._pieces:
+            return self._pieces[number]
+        # A line of splices is as long as the run, so it is followed by a loop.
+        line = []
+        while number not in self._pieces:
+            stored = self._stored_piece(number)
+            line.append((number, stored))
+            if type(stored) is str or stored[0] not in ("splice", "more"):
+                break
+            if stored[1] >= number:
+                raise ValueError("a piece is based on a later one")
+            number = stored[1]
+        for number, stored in reversed(line):
+            piece = self._pieces[number] = stored if type(stored) is str else self._tagged(stored)
+            if type(piece) in (Frozen, str, bytes):
+                self._numbering.known[piece] = number
+        return piece
+
+    def _refs(self, refs: list[Ref]) -> tuple[Piece, ...]:
+        return tuple([self._ref(ref) if type(ref) is list else ref for ref in refs])
+
+    def _tagged(self, stored: list[Any]) -> Piece:
+        tag, detail = stored[:2]
+        if cls := CONTAINERS.get(tag):
+            if cls is defaultdict and detail is not None:
+                detail = FACTORIES[detail]
+            return Frozen(shape_of(cls), cls, self._refs(stored[2:]), detail)
+        match tag:
+            case "splice":
+                return self._pieces[detail].spliced([(at[0], at[1], self._refs(at[2:])) for at in stored[2:]])
+            case "more":
+                base = self._pieces[detail]
+                return base.spliced([(base.count, base.count, stored[2])])
+            case "model" | "dataclass" | "namedtuple":
+                return self._instance(tag, detail, self._refs(stored[2:]))
+            case "text":
+                return Frozen("text", str, detail if type(detail) is str else to_text(self._ref(detail)))
+            case "enum":
+                return self._member(self._class(detail, tag), self._ref(stored[2]))
+            case "url" if is_url(url := vars(networks)[detail]):
+                return url(stored[2])
+            case "blob":
+                data = self._blob(detail)
+                if data is None or sha256(data).hexdigest() != detail:
+                    raise ValueError(f"blob {detail} is missing or has changed")
+                return data
+            case "array":
+                return _array(detail[0], detail[1], self._ref(stored[2]))
+            case "graph":
+                root = self._ref(detail)
+                return Frozen("graph", root.cls, (root,))
+            case "link":
+                return Frozen("link", object, (), detail)
+            case "other":
+                value = self._extensions.decode_other(detail, thaw(Frozen.of(self._ref(stored[2]))))
+                return Tracker().freeze(value).piece
+            case "unsaved":
+                return Frozen("live", Unsaved, (), Unsaved(detail))
+        return LOADERS[tag](*stored[1:])
+
+    def _class(self, ref: Ref, kind: str) -> Any:
+        name = self._ref(ref)
+        if (name, kind) not in self._found:
+            cls = self._classes.find(name)
+            module, _, bare = name.partition(":")
+            if cls is None:
+                where = "Run the cell or code that defines it" if module == "__main__" else f"Import {module!r}"
+                raise _Missing(
+                    f"it holds a {bare}, and that class is not loaded. {where} first, "
+                    "or mention the class in the state's annotations."
+                )
+            if not _IS_A[kind](cls):
+                raise _Missing(f"it holds the {kind} {bare}, but {module}.{bare} is not a {kind} now.")
+            self._found[name, kind] = cls
+        return self._found[name, kind]
+
+    def _instance(self, kind: str, detail: Any, parts: tuple[Piece, ...]) -> Frozen:
+        cls = self._class(detail[0] if kind == "model" else detail, kind)
+        if kind == "namedtuple":
+            if len(parts) != len(cls._fields):
+                raise _Missing(f"it holds a {cls.__name__} of {len(parts)} fields; the class has {len(cls._fields)}.")
+            return Frozen("tuple", cls, parts)
+        names = parts[::2]
+        for name in _required_fields(cls):
+            if name not in names:
+                raise _Missing(f"it holds a {cls.__name__} saved without {name!r}. Give that field a default.")
+        if kind == "dataclass":
+            return Frozen("object", cls, parts)
+        return Frozen("model", cls, parts, (tuple(detail[1]), tuple(detail[2])))
+
+    @staticmethod
+    def _member(cls: Any, saved: str | int) -> Any:
+        if issubclass(cls, Flag) and type(saved) is int:
+            return cls(saved)
+        if saved not in cls.__members__:
+            raise _Missing(f"it holds {cls.__name__}.{saved}, and the enum has no such member now.")
+        return cls.__members__[saved]
+
+
+@lru_cache(maxsize=1024)
+def _required_fields(cls: Any) -> list[str]:
+    if shape_of(cls) == "model":
+        return [name for name, spec in cls.__pydantic_fields__.items() if spec.is_required() and not spec.exclude]
+    return [spec.name for spec in fields(cls) if spec.init and spec.default is spec.default_factory is MISSING]
+
+
+def _array(kind: str, layout: Any, data: bytes) -> Frozen:
+    if kind == "bytearray":
+        return Frozen("array", bytearray, (data,))
+    numpy = sys.modules.get("numpy")
+    if numpy is None:
+        raise _Missing("it holds a numpy value, and numpy is not loaded. Import 'numpy' first.")
+    cls = numpy.ndarray if kind == "ndarray" else numpy.dtype(layout[0]).type
+    return Frozen("array", cls, (data,), (layout[0], tuple(layout[1])))

@@ -1,0 +1,316 @@
+"""Write frozen values as numbered JSON pieces, each once.
+
+A piece refers only to earlier pieces. What has a number is never written again, and a container that is a few
+splices away from a numbered one is written as those splices.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, Flag
+from hashlib import sha256
+from math import isfinite
+from typing import Any, Protocol
+
+from designer.state.values.classes import name_of, note_saved
+from designer.state.values.frozen import Frozen, Piece
+from designer.state.values.shapes import is_url
+from designer.state.values.splices import Splice, cost, diff
+from designer.state.values.tracker import DEEPEST
+from designer.store.errors import UnsupportedValueError
+from designer.store.format import Ref, to_bytes
+from designer.store.scalars import DUMPERS, UnknownZone
+from designer.store.tags import CONTAINER_TAGS, FACTORIES
+
+_LONGEST_INLINE = 40
+_SMALLEST_BLOB = 2**16
+_EXACT_IN_JSON = 2**53
+
+# How far a piece is from its record. Links count containers, so a graph can be made of exact pieces only.
+_EXACT, _RESHAPED, _INCOMPLETE = range(3)
+
+_LEAVE_OUT = (
+    "To leave it out of the store, keep it in a field marked Field(exclude=True) or in a private attribute, "
+    "and supply it again with resume(state=...)."
+)
+
+
+class Refusal(Exception):
+    """A part of a value has no stored form. Each container that it passes through adds to its path."""
+
+    def __init__(self, problem: str, way_out: str = "") -> None:
+        self.problem, self.way_out, self.path = problem, way_out, ""
+
+
+class Extensions(Protocol):
+    """What a serializer adds to the built-in types."""
+
+    def substitute(self, cls: type) -> bool:
+        """Whether values of this class are saved as something else, even if they could be saved as they are."""
+
+    def encode_other(self, record: Frozen, refusal: Refusal) -> tuple[str, Frozen]:
+        """A name for how a value was converted, and what to save instead. Raises `refusal` if there is no way."""
+
+    def decode_other(self, name: str, data: Any) -> Any:
+        """The reverse of `encode_other`."""
+
+
+@dataclass
+class Numbering:
+    """The pieces of one log. `known` has records by identity, and strings and bytes by value."""
+
+    count: int = 0
+    known: dict[Any, int] = field(default_factory=dict)
+    flaws: dict[int, int] = field(default_factory=dict)
+
+
+class Encoder:
+    """Collects the new pieces of one record. The numbering is untouched until `confirm`."""
+
+    def __init__(self, numbering: Numbering, extensions: Extensions, use_blobs: bool = True) -> None:
+        self.pieces: list[Any] = []
+        self._blobs: dict[int, tuple[str, bytes]] = {}
+        self._numbering = numbering
+        self._extensions = extensions
+        self._use_blobs = use_blobs
+        self._known: dict[Any, int] = {}
+        self._flaws: dict[int, int] = {}
+        self._flaw = _EXACT  # the worst met so far within the piece being written
+        self._lenient = False
+
+    @property
+    def blobs(self) -> dict[str, bytes]:
+        return dict(self._blobs.values())
+
+    def encode(self, frozen: Frozen, key: str, lenient: bool = False) -> Ref:
+        """Write a value. What has no stored form is an error that names `key`, or if lenient, a placeholder."""
+        self._lenient = lenient
+        try:
+            return self._ref(frozen.piece)
+        except Refusal as refusal:
+            subject = f"{key}{refusal.path}".lstrip(".") if refusal.path else "it"
+            advice = f"{refusal.way_out} {_LEAVE_OUT}".strip()
+            raise UnsupportedValueError(
+                f"Cannot save {repr(key) if key else 'this value'}: {subject} {refusal.problem}. {advice}"
+            ) from refusal.__cause__
+
+    def confirm(self) -> None:
+        """Note that the pieces have been stored."""
+        self._numbering.count += len(self.pieces)
+        self._numbering.known.update(self._known)
+        self._numbering.flaws.update(self._flaws)
+
+    def _ref(self, piece: Piece) -> Ref:
+        cls = type(piece)
+        if cls is str:
+            if len(piece) <= _LONGEST_INLINE:
+                return piece
+        elif cls is not Frozen and cls is not bytes:
+            return self._scalar(piece)
+        number = self._number(piece)
+        if number is not None:
+            return [number]
+        outer, self._flaw = self._flaw, _EXACT
+        try:
+            stored = piece if cls is str else self._bytes(piece) if cls is bytes else self._record(piece)
+            number = self._known[piece] = self._numbering.count + len(self.pieces)
+            self.pieces.append(stored)
+            if self._flaw:
+                self._flaws[number] = self._flaw
+        finally:
+            self._flaw = max(outer, self._flaw)
+        return [number]
+
+    def _number(self, piece: Piece) -> int | None:
+        """The number of a piece that has been written well enough for the present purpose."""
+        number = self._known.get(piece)
+        if number is None and (number := self._numbering.known.get(piece)) is None:
+            return None
+        if flaw := self._flaws.get(number) or self._numbering.flaws.get(number):
+            if flaw == _INCOMPLETE and not self._lenient:
+                return None
+            self._flaw = max(self._flaw, flaw)
+        return number
+
+    def _forget_from(self, mark: int) -> None:
+        """Take back the pieces of an attempt that failed, so that no part of a refused value is stored."""
+        first = self._numbering.count + mark
+        del self.pieces[mark:]
+        for table in self._flaws, self._blobs:
+            while table and next(reversed(table)) >= first:
+                table.popitem()
+        while self._known and next(reversed(self._known.values())) >= first:
+            self._known.popitem()
+
+    def _scalar(self, value: Any) -> Ref:
+        cls = type(value)
+        if value is None or cls is bool or (cls is int and abs(value) < _EXACT_IN_JSON):
+            return value
+        if cls is float and isfinite(value):
+            return value
+        if isinstance(value, Enum):
+            return ["enum", self._class(cls), self._scalar(value.value) if isinstance(value, Flag) else value.name]
+        if is_url(cls):
+            return ["url", cls.__name__, str(value)]
+        tag, dump = DUMPERS[cls]
+        try:
+            return [tag, *dump(value)]
+        except UnknownZone as unknown:
+            problem = f"has a time zone of type {name_of(type(unknown.args[0]))}"
+            return self._other(Frozen.of(value), Refusal(problem, "Convert it with astimezone(ZoneInfo(...))."))
+
+    def _bytes(self, data: bytes) -> list[Any]:
+        if len(data) < _SMALLEST_BLOB or not self._use_blobs:
+            return ["bytes", *DUMPERS[bytes][1](data)]
+        digest = sha256(data).hexdigest()
+        self._blobs[self._numbering.count + len(self.pieces)] = digest, data
+        return ["blob", digest]
+
+    def _class(self, cls: type) -> Ref:
+        note_saved(cls)
+        return self._ref(name_of(cls))
+
+    def _record(self, record: Frozen) -> list[Any]:
+        cls, shape = record.cls, record.shape
+        if self._extensions.substitute(cls):
+            return self._other(record, _unknown(record))
+        if cls is defaultdict:
+            factory = record.detail and getattr(record.detail, "__name__", "")
+            if FACTORIES.get(factory) is not record.detail:
+                problem = f"is a defaultdict with the factory {factory or record.detail}"
+                return self._other(record, Refusal(problem, "Give it a built-in factory, such as list or int."))
+        if record.base is not None and shape not in ("model", "object") and (spliced := self._spliced(record)):
+            return spliced
+        match shape:
+            case "list" | "tuple" | "set" | "dict" | "object" if cls in CONTAINER_TAGS:
+                detail = factory if cls is defaultdict else record.detail
+                return [CONTAINER_TAGS[cls], detail, *self._refs(record, record.parts())]
+            case "model":
+                return self._model(record)
+            case "tuple":
+                return ["namedtuple", self._class(cls), *self._refs(record, record.parts())]
+            case "object" if hasattr(cls, "__dataclass_fields__"):
+                return ["dataclass", self._class(cls), *self._refs(record, record.parts())]
+            case "text":
+                text = record.scalar
+                return ["text", self._ref(to_bytes(text)) if self._use_blobs and len(text) >= _SMALLEST_BLOB else text]
+            case "array":
+                return ["array", [cls.__name__, record.detail], self._ref(record.parts()[0])]
+            case "link":
+                return ["link", record.detail]
+            case "graph":
+                return self._graph(record)
+        return self._other(record, _unknown(record))
+
+    def _refs(self, record: Frozen, parts: Sequence[Piece], start: int = 0) -> list[Ref]:
+        refs: list[Ref] = []
+        try:
+            for part in parts:
+                refs.append(self._ref(part))
+        except Refusal as refusal:
+            refusal.path = _step(record, start + len(refs)) + refusal.path
+            raise
+        return refs
+
+    def _spliced(self, record: Frozen) -> list[Any] | None:
+        """Splices from the nearest written ancestor. Those between may hold what must not be saved."""
+        base = record.base
+        while base is not None and (number := self._number(base)) is None:
+            base = base.base
+        if base is None:
+            return None
+        if record.shape == "text":
+            return ["more", number, record.splices[0][2] if base is record.base else record.scalar[base.count :]]
+        splices: Sequence[Splice] = record.splices
+        if base is not record.base:
+            splices = diff(base.parts(), record.parts())
+            if cost(splices) > record.count:
+                return None
+        return ["splice", number, *([start, stop, *self._refs(record, items, start)] for start, stop, items in splices)]
+
+    def _model(self, record: Frozen) -> list[Any]:
+        cls: Any = record.cls
+        fields, parts = cls.__pydantic_fields__, record.parts()
+        saved = dict(zip(parts[::2], parts[1::2], strict=True))
+        if missing := [name for name, spec in fields.items() if name not in saved and _must_have(cls, spec)]:
+            way_out = "If it is a database row that a commit expired, call session.refresh() on it first."
+            return self._other(record, Refusal(f"is a {cls.__name__} with no value for {missing[0]!r}", way_out))
+        stored = ["model", [self._class(cls), *record.detail]]
+        for at, (name, part) in enumerate(saved.items()):
+            optional = name in cls.__private_attributes__ or (name in fields and fields[name].exclude)
+            stored += self._if_possible(name, part) if optional else self._refs(record, (name, part), 2 * at)
+        return stored
+
+    def _if_possible(self, name: str, part: Piece) -> list[Ref]:
+        mark, flaw, lenient = len(self.pieces), self._flaw, self._lenient
+        self._lenient = False
+        try:
+            return [self._ref(name), self._ref(part)]
+        except Refusal:
+            self._forget_from(mark)
+            self._flaw = max(flaw, _RESHAPED if _has_containers(part) else _EXACT)
+            return []
+        finally:
+            self._lenient = lenient
+
+    def _graph(self, record: Frozen) -> list[Any]:
+        mark = len(self.pieces)
+        try:
+            root = self._ref(record.parts()[0])
+            if not self._flaw:
+                return ["graph", root]
+            refusal = Refusal("contains itself as well as a value that is converted or left out")
+        except Refusal as inner:
+            refusal = inner
+        self._forget_from(mark)
+        self._flaw = _EXACT
+        return self._other(record, refusal)
+
+    def _other(self, record: Frozen, refusal: Refusal) -> list[Any]:
+        """Leave a value to the serializer's own means."""
+        try:
+            name, data = self._extensions.encode_other(record, refusal)
+            stored = ["other", name, self._ref(data.piece)]
+        except Refusal:
+            if not self._lenient:
+                raise
+            self._flaw = _INCOMPLETE
+            return ["unsaved", record.type_name]
+        if _has_containers(record):
+            self._flaw = max(self._flaw, _RESHAPED)
+        return stored
+
+
+def _has_containers(piece: Piece) -> bool:
+    return type(piece) is Frozen and piece.shape in ("list", "tuple", "set", "dict", "model", "object")
+
+
+def _must_have(cls: type, spec: Any) -> bool:
+    return not spec.exclude and (spec.is_required() or hasattr(cls, "_sa_class_manager"))
+
+
+def _unknown(record: Frozen) -> Refusal:
+    name = record.type_name
+    if record.shape == "live" and record.cls in CONTAINER_TAGS:
+        return Refusal(f"is nested more than {DEEPEST} levels deep", "Flatten it.")
+    if record.shape == "live":
+        return Refusal(f"is a live handle ({name_of(record.cls).replace(':', '.')})")
+    way_out = (
+        f"Make it a dataclass or a pydantic model, call store.serializer.register({name}, encode, decode), "
+        "or give the store serializer=PickleSerializer() if you trust its data."
+    )
+    if record.shape == "held":
+        way_out = "Keep its name instead, or give the store serializer=PickleSerializer() if you trust its data."
+    return Refusal(f"is of type {name}, which has no JSON form", way_out)
+
+
+def _step(record: Frozen, at: int) -> str:
+    """How a program would reach a container's part."""
+    if record.shape in ("model", "object"):
+        return f".{record.parts()[at - at % 2]}"
+    if record.shape != "dict":
+        return f"[{at}]"
+    key = record.parts()[at - at % 2]
+    if type(key) is Frozen and key.cls is tuple:
+        key = key.parts()
+    return "[...]" if type(key) is Frozen else f"[{key!r}]"

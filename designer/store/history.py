@@ -1,0 +1,202 @@
+"""One run's tree of versions, as versioned key-value slots.
+
+A version is added only after the store has acknowledged it, and never changes.
+"""
+
+import os
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from threading import RLock
+from time import time as now
+from typing import Any, Self
+
+from designer.errors import UsageError
+from designer.state.values.classes import Classes
+from designer.state.values.frozen import Frozen
+from designer.store.base import Run, Store, run_name
+from designer.store.errors import RunExistsError, UnknownVersionError
+from designer.store.format import FORMAT, check_format
+from designer.store.log import Log
+from designer.store.version import DELETED, Entry, Slot, Version, key_of
+
+_CHECKPOINT_EVERY = 64
+
+
+class History:
+    """Versions are numbered from 0 in the order they were committed, across all branches. Safe in any thread."""
+
+    def __init__(self, store: Store | None, run: Run, hints: Iterable[object] = ()) -> None:
+        self.store = store
+        self.run_id = run.run_id
+        self.partition = run.partition
+        self.graph = run.graph
+        self.status = run.status
+        self._log = None if store is None else Log(store, run, Classes(hints))
+        self._lock = RLock()
+        self._versions: list[Version] = []
+        self._heads: dict[int, int] = {}
+        self._checkpoints: dict[int, dict[Slot, Entry]] = {}
+
+    @classmethod
+    def create(
+        cls,
+        store: Store | None,
+        run_id: str,
+        partition: str | None = None,
+        graph: str = "",
+        hints: Iterable[object] = (),
+    ) -> Self:
+        """Begin a run with no versions. Without a store it is kept in memory, and takes any value."""
+        created = datetime.now(UTC)
+        run = Run(run_id, partition, graph, os.urandom(12).hex(), FORMAT, created, created)
+        if store is not None and not _checked(store, run_id, partition).add_run(run):
+            raise RunExistsError(
+                f"{store!r} already has a {run_name(run_id, partition)}. Resume it, pass if_exists='resume', "
+                "or choose another run_id."
+            )
+        return cls(store, run, hints)
+
+    @classmethod
+    def open(cls, store: Store, run_id: str, partition: str | None = None, hints: Iterable[object] = ()) -> Self:
+        """Read a stored run. `hints` are classes or annotations, among which the classes of its values are sought."""
+        run = _checked(store, run_id, partition).run(run_id, partition)
+        check_format(run.format, f"The {run_name(run_id, partition)}")
+        history = cls(store, run, hints)
+        history.refresh()
+        return history
+
+    def commit(
+        self,
+        parent: int | None,
+        branch: int,
+        cause: str,
+        changes: Mapping[Slot, Frozen | None] | None = None,
+        values: Mapping[str, Frozen] | None = None,
+        meta: Mapping[str, Any] | None = None,
+        transient: Collection[Slot] = (),
+        status: str | None = None,
+    ) -> Version:
+        """Add a version in which `changes` apply to the slots of `parent`; None deletes a slot. All or nothing.
+
+        Slots in `transient` are kept in memory only. In any other, a value that the store cannot hold is an error.
+        In `values` it is stored as an `Unsaved`, since nothing resumes from those. `meta` is a little JSON.
+        Raises `ConflictError` if the store has versions that this history has not seen.
+        """
+        entries = {slot: DELETED if new is None else new for slot, new in changes.items()} if changes else {}
+        with self._lock:
+            if parent is not None:
+                self[parent]
+            versions = self._versions
+            time = max(round(now(), 6), versions[-1].time if versions else 0)
+            version = Version(len(versions), parent, branch, cause, time, entries, dict(values or ()), dict(meta or ()))
+            if self._log is not None:
+                self._log.write(version, transient, status or self.status)
+            versions.append(version)
+            self._heads[branch] = version.number
+            self.status = status or self.status
+            return version
+
+    def refresh(self) -> list[Version]:
+        """Take in, and return, the versions that others have committed to the store."""
+        if self._log is None:
+            return []
+        with self._lock:
+            versions, status = self._log.read()
+            self._versions += versions
+            self._heads.update((version.branch, version.number) for version in versions)
+            self.status = status or self.status
+            return versions
+
+    def __len__(self) -> int:
+        return len(self._versions)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Version]:
+        return iter(self._versions[:])
+
+    def __getitem__(self, number: int) -> Version:
+        if type(number) is not int or not 0 <= number < len(self._versions):
+            has = f"Its versions are 0 to {len(self) - 1}." if self._versions else "It has none yet."
+            raise UnknownVersionError(f"The {run_name(self.run_id, self.partition)} has no version {number!r}. {has}")
+        return self._versions[number]
+
+    @property
+    def latest(self) -> Version | None:
+        """The version committed last, on whichever branch."""
+        return self._versions[-1] if self._versions else None
+
+    @property
+    def branches(self) -> dict[int, int]:
+        """The number of the newest version of each branch."""
+        return self._heads.copy()
+
+    def ancestry(self, number: int) -> Iterator[Version]:
+        """A version, its parent, and so on back to the root."""
+        version, versions = self[number], self._versions
+        yield version
+        while version.parent is not None:
+            version = versions[version.parent]
+            yield version
+
+    def lineage(self, number: int) -> list[Version]:
+        """The versions that lead to this one, from the root to itself."""
+        return list(self.ancestry(number))[::-1]
+
+    def last_change(self, slot: Slot, number: int) -> Version | None:
+        """The version that gave a slot the value it has in this one, or deleted it."""
+        return next((version for version in self.ancestry(number) if slot in version.entries), None)
+
+    def at_time(self, moment: datetime | float, head: int | None = None) -> Version:
+        """The newest version at that moment: of the lineage of `head`, or of the whole run. A naive time is local."""
+        if not isinstance(moment, datetime | int | float):
+            raise UsageError(f"A time is a datetime or a number of seconds since the epoch, not {moment!r}.")
+        seconds = moment.timestamp() if isinstance(moment, datetime) else moment
+        versions = self._versions if head is None else self.lineage(head)
+        at = bisect_right(versions, seconds, key=lambda version: version.time)
+        if not at:
+            began = f" Its first is from {datetime.fromtimestamp(versions[0].time, UTC)}." if versions else ""
+            raise UnknownVersionError(f"The {run_name(self.run_id, self.partition)} had no version at {moment}.{began}")
+        return versions[at - 1]
+
+    def slots_at(self, number: int) -> dict[Slot, Frozen]:
+        """Every slot that has a value in this version."""
+        with self._lock:
+            entries = self._entries_at(number)
+        if self._log is None:
+            return entries
+        return {slot: self._log.load(entry, key_of(slot)) for slot, entry in entries.items()}
+
+    def _entries_at(self, number: int) -> dict[Slot, Entry]:
+        line = []
+        entries: dict[Slot, Entry] = {}
+        for version in self.ancestry(number):
+            if version.number in self._checkpoints:
+                entries = self._checkpoints[version.number].copy()
+                break
+            line.append(version)
+        since_checkpoint = 0
+        for version in reversed(line):
+            entries.update(version.entries)
+            since_checkpoint += 1
+            # The more slots, the rarer the checkpoints, which keeps their memory linear in the run's length.
+            if since_checkpoint >= _CHECKPOINT_EVERY and 2 * since_checkpoint >= len(entries):
+                self._checkpoints[version.number] = _present(entries)
+                entries, since_checkpoint = self._checkpoints[version.number].copy(), 0
+        return _present(entries)
+
+
+def _present(entries: dict[Slot, Entry]) -> dict[Slot, Entry]:
+    return {slot: entry for slot, entry in entries.items() if entry != DELETED}
+
+
+def _checked(store: Store, run_id: object, partition: object) -> Store:
+    if not isinstance(store, Store):
+        raise UsageError(f"store must be a store, such as SQLiteStore('runs.db') or open_store(url), not {store!r}.")
+    if not isinstance(run_id, str) or not run_id:
+        raise UsageError(f"run_id must be a string that is not empty, not {run_id!r}.")
+    if not isinstance(partition, str | None):
+        raise UsageError(f"partition must be a string or None, not {partition!r}.")
+    return store

@@ -1,0 +1,118 @@
+"""The versions of one run as the records of a store.
+
+A record is a checksum and two lines of JSON: a head that describes the version, and the pieces that it adds.
+Opening a run parses only the heads.
+"""
+
+import json
+from bisect import bisect_right
+from collections.abc import Collection
+from functools import partial
+from threading import RLock
+from typing import Any
+from zlib import crc32
+
+from designer.state.values.classes import Classes
+from designer.state.values.frozen import Frozen
+from designer.store.base import Run, Store, run_name
+from designer.store.decoding import Decoder
+from designer.store.encoding import Encoder, Numbering
+from designer.store.errors import CorruptStoreError
+from designer.store.format import to_bytes, to_json, to_text
+from designer.store.version import DELETED, Entry, Slot, Version, key_of
+
+_parse = json.JSONDecoder().raw_decode
+
+
+def _checksum(number: int, payload: bytes) -> bytes:
+    # Seeded with the number, so that a lost record is noticed too.
+    return b"%08x" % crc32(payload, number)
+
+
+class Log:
+    def __init__(self, store: Store, run: Run, classes: Classes) -> None:
+        self._store = store
+        self._run = run
+        self._lock = RLock()
+        self._slots: list[Slot] = []
+        self._slot_numbers: dict[Slot, int] = {}
+        self._numbering = Numbering()
+        # For each record: the number of its first piece, and its pieces. Those are text until they are needed, and
+        # None if this log wrote them: only another writer's records can make it need them.
+        self._first_pieces: list[int] = []
+        self._pieces: list[Any] = []
+        self._decoder = Decoder(self._numbering, store.serializer, classes, self._piece, partial(store.read_blob, run))
+
+    def write(self, version: Version, transient: Collection[Slot], status: str) -> None:
+        """Append a version. If this raises, neither the store nor this log has changed."""
+        with self._lock:
+            encoder = Encoder(self._numbering, self._store.serializer)
+            new_slots: list[Slot] = []
+            numbers, refs = [], []
+            for slot, entry in version.entries.items():
+                if slot in transient:
+                    continue
+                number = self._slot_numbers.get(slot)
+                if number is None:
+                    number = len(self._slots) + len(new_slots)
+                    new_slots.append(slot)
+                numbers.append(number)
+                refs.append(entry if entry is DELETED else encoder.encode(entry, key_of(slot)))
+            named = {name: encoder.encode(entry, name, lenient=True) for name, entry in version.named_entries.items()}
+            head: list[Any] = [version.parent, version.branch, version.cause, version.time, status, version.meta]
+            head += len(encoder.pieces), new_slots, numbers, refs, named
+            payload = to_bytes(f"{to_json(head)}\n{to_json(encoder.pieces)}")
+            record = _checksum(version.number, payload) + payload
+            self._store.append(self._run, version.number, record, encoder.blobs, status, version.time)
+            self._first_pieces.append(self._numbering.count)
+            self._pieces.append(None)
+            encoder.confirm()
+            self._add_slots(new_slots)
+
+    def read(self) -> tuple[list[Version], str | None]:
+        """The versions that this log has neither read nor written yet, and the status that the last one gave."""
+        with self._lock:
+            records = self._store.read(self._run, len(self._pieces))
+            payloads = [self._verified(number, record) for number, record in enumerate(records, len(self._pieces))]
+            versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
+            for number, payload in enumerate(payloads, len(self._pieces)):
+                head, end = _parse(payload)
+                parent, branch, cause, time, status, meta, count, new_slots, numbers, refs, named = head
+                if new_slots:
+                    self._add_slots(list(map(tuple, new_slots)))
+                self._first_pieces.append(self._numbering.count)
+                self._pieces.append(payload[end + 1 :])
+                self._numbering.count += count
+                entries = dict(zip(map(slot_at, numbers), refs, strict=True))
+                versions.append(Version(number, parent, branch, cause, time, entries, named, meta, load))
+            return versions, status
+
+    def load(self, entry: Entry, key: str) -> Frozen:
+        if type(entry) is Frozen:
+            return entry
+        with self._lock:
+            return self._decoder.decode(entry, f"{key!r} of {run_name(self._run.run_id, self._run.partition)}")
+
+    def _verified(self, number: int, record: bytes) -> str:
+        payload = record[8:] if isinstance(record, bytes) else b""
+        if not payload or record[:8] != _checksum(number, payload):
+            raise CorruptStoreError(
+                f"Version {number} of {run_name(self._run.run_id, self._run.partition)} in {self._store!r} is damaged "
+                "or missing: it fails its checksum. Restore the store from a backup, or delete the run."
+            )
+        return to_text(payload)
+
+    def _add_slots(self, slots: list[Slot]) -> None:
+        for slot in slots:
+            self._slot_numbers[slot] = len(self._slots)
+            self._slots.append(slot)
+
+    def _piece(self, number: int) -> Any:
+        at = bisect_right(self._first_pieces, number) - 1
+        if self._pieces[at] is None:
+            for index, record in enumerate(self._store.read(self._run)[: len(self._pieces)]):
+                self._pieces[index] = self._pieces[index] or self._verified(index, record).partition("\n")[2]
+        pieces = self._pieces[at]
+        if type(pieces) is str:
+            pieces = self._pieces[at] = _parse(pieces)[0]
+        return pieces[number - self._first_pieces[at]]

@@ -1,0 +1,119 @@
+"""The two serializers. They write the same JSON, and differ in what they do with a type that it has no form for."""
+
+import json
+import pickle
+from collections.abc import Callable, Iterable
+from typing import Any, Self, TypeVar
+
+from designer.errors import UsageError
+from designer.state.values.classes import Classes
+from designer.state.values.frozen import Frozen
+from designer.state.values.shapes import shape_of
+from designer.state.values.thawing import ThawError, thaw
+from designer.state.values.tracker import Tracker
+from designer.store.decoding import Decoder
+from designer.store.encoding import Encoder, Numbering, Refusal
+from designer.store.errors import FormatError, LoadError
+from designer.store.format import FORMAT, check_format
+from designer.store.tags import CONTAINER_TAGS
+
+T = TypeVar("T")
+_PICKLE = ":pickle"
+
+
+class Serializer:
+    """What the serializers share. Use `JsonSerializer` or `PickleSerializer`."""
+
+    def __init__(self) -> None:
+        self._encoders: dict[type, tuple[str, Callable[[Any], Any]]] = {}
+        self._decoders: dict[str, Callable[[Any], Any]] = {}
+
+    def register(
+        self, cls: type[T], encode: Callable[[T], Any], decode: Callable[[Any], T], name: str | None = None
+    ) -> Self:
+        """Save instances of exactly `cls` as `encode(value)`, which may be any supported value, and load by `decode`.
+
+        Stored data knows the type by `name`, by default the class's own. The process that loads must register it too.
+        """
+        if not isinstance(cls, type) or not callable(encode) or not callable(decode):
+            raise UsageError("register takes a class and two functions: register(Money, str, Money.parse).")
+        if shape_of(cls) == "scalar" or cls in CONTAINER_TAGS:
+            raise UsageError(f"{cls.__name__} is built into the format, and cannot be registered.")
+        name = name or cls.__name__
+        for other, (taken, _) in self._encoders.items():
+            if taken == name and (other.__module__, other.__qualname__) != (cls.__module__, cls.__qualname__):
+                raise UsageError(f"{name!r} is already registered for {other!r}. Pass another name=.")
+        self._encoders[cls] = name, encode
+        self._decoders[name] = decode
+        return self
+
+    def dump(self, value: object, key: str = "") -> str:
+        """A value as JSON text, from which `load` gives it back with its types. Errors call the value `key`."""
+        encoder = Encoder(Numbering(), self, use_blobs=False)
+        ref = encoder.encode(Tracker().freeze(value), key)
+        return json.dumps({"format": FORMAT, "value": ref, "pieces": encoder.pieces}, separators=(",", ":"))
+
+    def load(self, saved: str | bytes, hints: Iterable[object] = ()) -> Any:
+        """The value that `dump` was given. Classes are found in `hints` (classes or annotations) and loaded modules."""
+        try:
+            document = json.loads(saved.removeprefix("\ufeff") if isinstance(saved, str) else saved)
+            check_format(document["format"], "This saved value")
+            ref, pieces = document["value"], document["pieces"]
+        except (ValueError, TypeError, KeyError) as error:
+            raise FormatError(f"This is not the text that a serializer's dump() returns ({error!r}).") from error
+        decoder = Decoder(Numbering(), self, Classes(hints), lambda number: pieces[number], lambda digest: None)
+        return thaw(decoder.decode(ref, "this value"))
+
+    def substitute(self, cls: type) -> bool:
+        return cls in self._encoders
+
+    def encode_other(self, record: Frozen, refusal: Refusal) -> tuple[str, Frozen]:
+        if record.cls not in self._encoders:
+            raise refusal
+        name, encode = self._encoders[record.cls]
+        try:
+            data = encode(thaw(record))
+        except ThawError:
+            raise Refusal("is of a registered type, and refers to a container around it") from None
+        except Exception as error:
+            raise Refusal(f"made the encoder registered for {name} raise {error!r}") from error
+        if type(data) is record.cls:
+            raise Refusal(f"is still a {name} after its registered encoder", "Have the encoder return plain data.")
+        return name, Tracker().freeze(data)
+
+    def decode_other(self, name: str, data: Any) -> Any:
+        if name == _PICKLE:
+            raise LoadError("it was saved by pickle. If you trust the data, pass serializer=PickleSerializer().")
+        if name not in self._decoders:
+            raise LoadError(f"it holds a {name}, which is not registered here. Call serializer.register({name}, ...).")
+        try:
+            return self._decoders[name](data)
+        except Exception as error:
+            raise LoadError(f"the decoder registered for {name} raised {error!r}.") from error
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+
+class JsonSerializer(Serializer):
+    """The default. Refuses what it cannot give back exactly, and never imports or calls what stored data names."""
+
+
+class PickleSerializer(Serializer):
+    """Pickles whatever `JsonSerializer` would refuse. Loading a pickle can run any code: for trusted data only."""
+
+    def encode_other(self, record: Frozen, refusal: Refusal) -> tuple[str, Frozen]:
+        if self.substitute(record.cls) or not record.recorded:
+            return super().encode_other(record, refusal)
+        try:
+            return _PICKLE, Frozen.of(pickle.dumps(thaw(record), protocol=5))
+        except Exception as error:
+            raise Refusal(f"is of type {record.type_name}, and cannot be pickled ({error})") from error
+
+    def decode_other(self, name: str, data: Any) -> Any:
+        if name != _PICKLE:
+            return super().decode_other(name, data)
+        try:
+            return pickle.loads(data)
+        except Exception as error:
+            raise LoadError(f"its pickle does not load ({error!r}).") from error

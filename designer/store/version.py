@@ -1,0 +1,65 @@
+"""One node of a run's history."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from designer.state.values.frozen import Frozen
+from designer.store.format import Ref
+
+Slot = tuple[str | int, ...]
+"""The address of one versioned value. Messages call it by its last string."""
+
+Entry = Frozen | Ref
+"""What a slot was set to: a record, the stored form of one that has not been read yet, or `DELETED`."""
+DELETED: Ref = []
+
+
+def key_of(slot: Slot) -> str:
+    return next((part for part in reversed(slot) if isinstance(part, str)), str(slot))
+
+
+class Version:
+    """What one commit changed. It never changes itself, and its values are read from the store only when asked for."""
+
+    __slots__ = ("_load", "branch", "cause", "entries", "meta", "named_entries", "number", "parent", "time")
+
+    def __init__(
+        self,
+        number: int,
+        parent: int | None,
+        branch: int,
+        cause: str,
+        time: float,
+        entries: dict[Slot, Entry],
+        named_entries: dict[str, Entry],
+        meta: Mapping[str, Any],
+        load: Callable[[Ref, str], Frozen] | None = None,
+    ) -> None:
+        self.number = number
+        self.parent = parent
+        self.branch = branch
+        self.cause = cause
+        self.time = time
+        """In seconds since the epoch, and never before that of an earlier version."""
+        self.entries = entries
+        self.named_entries = named_entries
+        self.meta = meta
+        self._load = load
+
+    @property
+    def changes(self) -> dict[Slot, Frozen | None]:
+        """The new value of each slot that changed, or None if it was deleted. `entries` has the same keys for free."""
+        return {
+            slot: None if entry == DELETED else self._read(entry, key_of(slot)) for slot, entry in self.entries.items()
+        }
+
+    @property
+    def values(self) -> dict[str, Frozen]:
+        """Values that belong to this version alone, such as a step's input and output."""
+        return {name: self._read(entry, name) for name, entry in self.named_entries.items()}
+
+    def _read(self, entry: Entry, key: str) -> Frozen:
+        return entry if self._load is None else self._load(entry, key)
+
+    def __repr__(self) -> str:
+        return f"<Version {self.number}: {self.cause}, after {self.parent} on branch {self.branch}>"
