@@ -19,7 +19,7 @@ Kind = Literal["scalar", "list", "tuple", "set", "dict", "model", "object", "arr
 
 _KINDS: dict[Shape, Kind] = {"text": "scalar", "pickled": "opaque", "held": "opaque"}
 _PAIRED = ("dict", "model", "object")
-_SHORTEST_SPLICED = 16
+SHORTEST_SPLICED = 16
 _handover = Lock()
 
 
@@ -141,7 +141,7 @@ class Frozen:
         old = self.parts(keep=True)
         if identical(old, parts):
             return self if detail == self.detail else Frozen(self.shape, self.cls, tuple(parts), detail)
-        if len(parts) >= _SHORTEST_SPLICED and detail == self.detail:
+        if len(parts) >= SHORTEST_SPLICED and detail == self.detail:
             splices = diff(old, parts)
             # Starting afresh now and then keeps a replay linear in the length.
             if cost(splices) < len(parts) and self._spliced < 4 * len(parts):

@@ -109,7 +109,10 @@ class _Thawing:
             elif not field.is_required():
                 fields[name] = field.get_default(call_default_factory=True, validated_data=fields)
         extras = {name: saved.pop(name) for name in extra_names if name in saved}
-        private = {name: saved.get(name, spec.get_default()) for name, spec in cls.__private_attributes__.items()}
+        private = {
+            name: saved[name] if name in saved else _private_default(spec, fields)
+            for name, spec in cls.__private_attributes__.items()
+        }
         object.__setattr__(model, "__pydantic_fields_set__", set(names_set))
         if not cls.__pydantic_root_model__:
             allowed = extras or cls.model_config.get("extra") == "allow"
@@ -133,6 +136,13 @@ class _Thawing:
             elif cls.__dictoffset__:
                 vars(instance)[name] = item
         return instance
+
+
+def _private_default(spec: Any, fields: dict[str, Any]) -> Any:
+    if spec.default_factory is None:
+        return spec.get_default()
+    takes_fields = getattr(spec, "default_factory_takes_validated_data", False)
+    return spec.default_factory(fields) if takes_fields else spec.default_factory()
 
 
 def _blank_model(cls: Any) -> Any:

@@ -10,7 +10,7 @@ from types import NoneType
 from typing import Any
 from weakref import ref
 
-from designer.state.values.frozen import Frozen, Piece, fingerprint, same_piece
+from designer.state.values.frozen import SHORTEST_SPLICED, Frozen, Piece, fingerprint, same_piece
 from designer.state.values.handles import is_library_class
 from designer.state.values.pickling import Pickled
 from designer.state.values.recent import Recent
@@ -20,7 +20,7 @@ from designer.state.values.watch import Watch
 
 DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
-LONG_TEXT = 4096
+_LONG_TEXT = 4096
 _BLOCK = 64
 _MOST_REPEATS = 100_000
 _NUMBERS = frozenset({int, float, bool, NoneType})
@@ -62,7 +62,7 @@ class _Cycle(Exception):
 class _Pass:
     """One walk over one value."""
 
-    __slots__ = ("_depth", "_graphed", "_links", "_met", "_open", "_records", "_repeats", "_watches")
+    __slots__ = ("_depth", "_graphed", "_links", "_met", "_open", "_records", "_repeats", "_signs", "_watches")
 
     def __init__(self, records: Recent[ref[Frozen]], watches: Recent[Watch]) -> None:
         self._records = records
@@ -71,6 +71,7 @@ class _Pass:
         self._open: dict[int, None] = {}  # the mutable containers being walked, outermost first
         self._met: set[int] = set()
         self._repeats = 0
+        self._signs: tuple[Hashable, ...] = ()  # by which, besides its id, the record just made can be found again
         self._graphed: set[int] = set()
         self._links: dict[int, int] | None = None  # inside a graph: the number of each mutable container
 
@@ -89,16 +90,19 @@ class _Pass:
             return old
         shape = shape_of(cls)
         if shape == "scalar":
-            if cls is not str or len(value) < LONG_TEXT:
+            if cls is not str or len(value) < _LONG_TEXT:
                 return old if type(old) is cls and same_piece(value, old) else value
             shape = "text"
         like = old if type(old) is Frozen and old.cls is cls else None
         known = self._recall(id(value), cls)
         record = self._record(value, shape, like or known)
-        if like is not None and known is not None and record is not like and same_piece(record, known):
-            return known
-        if record is not known:
-            self._records.put(id(value), ref(record))
+        signs, self._signs = self._signs, ()
+        if known is not None and record is not like and same_piece(record, known):
+            record = known
+        reference = ref(record)
+        self._records.put(id(value), reference)
+        for sign in signs:
+            self._records.put(sign, reference)
         return record
 
     def _recall(self, key: Hashable, cls: type) -> Frozen | None:
@@ -156,12 +160,16 @@ class _Pass:
             self._links = None
 
     def _container(self, value: Any, shape: Shape, like: Frozen | None) -> Frozen:
-        cls = type(value)
+        cls: Any = type(value)
         values, detail = take_apart(value, shape)
-        # `history + [message]` is a new list, but its first items give away which one it continues.
-        opening = (id(values[0]), id(values[1])) if len(values) >= 16 else None
-        if like is None or like.shape != shape:
-            like = self._recall(opening, cls) if opening else None
+        if like is not None and like.shape != shape:
+            like = None
+        signs: tuple[Hashable, ...] = ()
+        if len(values) >= SHORTEST_SPLICED:
+            # `history + [message]` is a new list, but its ends give away which one it continues.
+            signs = (id(values[0]), id(values[1])), (id(values[-2]), id(values[-1])), cls
+            if like is None or like.count != len(values):
+                like = self._nearest(like, signs, values, cls, shape)
         olds = like.parts(keep=True) if like is not None else ()
         self._depth += 1
         try:
@@ -171,10 +179,19 @@ class _Pass:
                 parts = self._pieces(values, _by_key(values, olds) if olds and shape == "dict" else olds)
         finally:
             self._depth -= 1
-        record = Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(parts, detail)
-        if opening:
-            self._records.put(opening, ref(record))
-        return record
+        self._signs = signs
+        return Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(parts, detail)
+
+    def _nearest(
+        self, like: Frozen | None, signs: Sequence[Hashable], values: list[Any], cls: type, shape: Shape
+    ) -> Frozen | None:
+        """The likeliest record for a long container to be a few edits away from."""
+        first, last, any_of_its_class = signs
+        candidates = [like, *(self._recall(sign, cls) for sign in (first, last, (id(values[-3]), id(values[-2]))))]
+        if not any(candidate and 2 * candidate.count >= len(values) for candidate in candidates):
+            candidates.append(self._recall(any_of_its_class, cls))
+        fitting = [candidate for candidate in candidates if candidate is not None and candidate.shape == shape]
+        return min(fitting, key=lambda candidate: abs(candidate.count - len(values)), default=None)
 
     def _pieces(self, values: list[Any], olds: Sequence[Piece]) -> list[Piece]:
         if len(values) <= _BLOCK or self._links is not None:
@@ -214,16 +231,13 @@ class _Pass:
 
     def _text(self, text: str, like: Frozen | None) -> Frozen:
         opening = text[:64]
+        self._signs = (opening,)
         for candidate in like, self._recall(opening, str):
             if candidate is not None and candidate.shape == "text":
                 old: Any = candidate.parts(keep=True)
                 if old is text or text.startswith(old):
-                    record = candidate if len(old) == len(text) else candidate.continued(text)
-                    break
-        else:
-            record = Frozen("text", str, text)
-        self._records.put(opening, ref(record))
-        return record
+                    return candidate if len(old) == len(text) else candidate.continued(text)
+        return Frozen("text", str, text)
 
     def _array(self, array: Any, like: Frozen | None) -> Frozen:
         detail, view = None, array
