@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from designer.errors import DesignerError
 from designer.export.errors import InputError
+from designer.export.files import parse_json
 from designer.export.limits import check_size
 from designer.graph import Binding, Edge, Graph, Kind, Node
 from designer.graph.grammar import parse_mapping
@@ -78,21 +79,6 @@ def from_json(text: str, origin: str = "The JSON") -> Graph:
         raise InputError(f"{origin}: {error}") from None
     check_size(graph)
     return graph
-
-
-def parse_json(text: str, origin: str) -> Any:
-    if not text.strip():
-        raise InputError(f"{origin} is empty, where JSON was expected.")
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{origin} is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}."
-        ) from None
-    except RecursionError:
-        raise InputError(f"{origin} is nested too deeply to read.") from None
-    except ValueError as error:
-        raise InputError(f"{origin} cannot be read: {error}.") from None
 
 
 def _dump(graph: Graph, conditions: bool, state: bool) -> dict[str, Any]:

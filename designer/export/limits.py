@@ -2,27 +2,26 @@
 
 from designer.export.errors import InputError
 from designer.graph import Graph
+from designer.source.errors import DEEPEST_NESTING, MOST_NODES
 
 MOST_FILE_BYTES = 200_000_000
-"""Notebooks carry their outputs."""
-MOST_CODE_CHARACTERS = 5_000_000
-MOST_NODES = 20_000
-MOST_LINKS = 100_000
-MOST_NESTING = 50
+"""Notebooks carry their outputs. Their code is held to the parser's limit."""
+MOST_LINKS = 50_000
+MOST_NODES_IN_ALL = 100_000
+"""A nested graph counts once for each node that runs it, as JSON writes it."""
 
 
 def check_size(graph: Graph) -> None:
-    """Count a nested graph once for each place where it is used, as JSON writes it."""
-    nodes = links = 0
+    nodes = 0
     waiting = [(graph, 0)]
     while waiting:
         each, depth = waiting.pop()
         nodes += len(each.nodes)
-        links += len(each.edges) + len(each.bindings)
         for found, most, what in (
-            (nodes, MOST_NODES, "nodes"),
-            (links, MOST_LINKS, "edges and bindings"),
-            (depth, MOST_NESTING, "levels of nested graphs"),
+            (len(each.nodes), MOST_NODES, "nodes"),
+            (len(each.edges) + len(each.bindings), MOST_LINKS, "edges and bindings"),
+            (nodes, MOST_NODES_IN_ALL, "nodes with its nested graphs"),
+            (depth, DEEPEST_NESTING, "levels of nested graphs"),
         ):
             if found > most:
                 raise InputError(f"The graph {graph.name!r} has more than {most:,} {what}, which is the limit.")

@@ -82,7 +82,7 @@ def test_a_graph_read_back_from_json_draws_the_same(graph_named):
         ({"format": None}, "not an exported graph"),
         ({"nodes": []}, "'Start', which is not among the nodes"),
         ({"nodes": [{}]}, "at nodes.0.name"),
-        ({"nodes": [{"name": str(n)} for n in range(20_001)], "edges": [], "bindings": []}, "more than 20,000 nodes"),
+        ({"nodes": [{"name": str(n)} for n in range(10_001)], "edges": [], "bindings": []}, "more than 10,000 nodes"),
     ],
 )
 def test_json_that_is_not_a_graph_is_refused_with_the_cause(graph_named, change, message):

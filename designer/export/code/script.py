@@ -1,0 +1,160 @@
+"""A file or a notebook as one Python text, with the way back from each of its lines to a cell."""
+
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from designer.errors import choices, listing
+from designer.export.code.usage import names_in
+from designer.export.errors import InputError
+from designer.export.files import StrPath, parse_json, read_text
+from designer.graph import Problem
+from designer.source import Block, Source, SourceFile, parse
+from designer.source.document import LINE_END, Document
+from designer.source.errors import MOST_CHARACTERS
+
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)")
+_MAGICS_OF_PYTHON = ("designer", "time", "capture", "prun")
+_BARE_MAGIC = re.compile(r"\s*(pip|conda|cd|ls|cat|env|load_ext|matplotlib|mkdir) [^=\n]\S*( .*)?\s*")
+_TIMED = re.compile(r"^%time +", re.MULTILINE)
+
+
+class Cell(NamedTuple):
+    """`number` counts a notebook's cells of every kind from 1. A Python file is one cell without a number."""
+
+    text: str
+    number: int | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A cell that is not Python. `error` is empty if it was never meant to be."""
+
+    place: str
+    text: str
+    error: str = ""
+
+
+class Script:
+    def __init__(self, cells: Iterable[Cell], path: Path | None = None) -> None:
+        self.path = path
+        self.name = str(path) if path else "The notebook"
+        self.skipped: list[Skipped] = []
+        cells = list(cells)
+        if sum(len(cell.text) for cell in cells) > MOST_CHARACTERS:
+            raise InputError(f"{self.name} has more than {MOST_CHARACTERS:,} characters of code, which is the limit.")
+        self.cells = [Cell(self._python(cell), cell.number) for cell in cells]
+        self._first_lines = list(accumulate((cell.text.count("\n") + 1 for cell in self.cells), initial=1))
+        self.text = "\n".join(cell.text for cell in self.cells)
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Script":
+        return cls(Cell(text, number) for number, text in enumerate(texts, 1))
+
+    @classmethod
+    def read(cls, path: StrPath) -> "Script":
+        path = Path(path)
+        if path.suffix.lower() == ".ipynb":
+            return cls(_code_cells(parse_json(read_text(path), str(path)), path), path)
+        text = SourceFile.read(path).text
+        if "\0" in text:
+            raise InputError(f"{path} is not text, or is UTF-16 without a byte order mark. Save it as UTF-8.")
+        if re.match(r'\s*\{\s*"(cells|metadata|nbformat)"', text):
+            return cls(_code_cells(parse_json(text, str(path)), path), path)
+        return cls([Cell(text)], path)
+
+    @cached_property
+    def document(self) -> Document:
+        return Document(self.text)
+
+    @cached_property
+    def _last(self) -> Source:
+        return parse(self.text, filename=self.name)
+
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        return self._last.graphs
+
+    def describe(self, problems: Iterable[Problem]) -> list[str]:
+        return [
+            f"{self.place(each.location.line) if each.location else self.name}: {each.message} {each.hint}".rstrip()
+            for each in problems
+        ]
+
+    def locate(self, line: int) -> tuple[Cell, int]:
+        """The cell that holds a line of `text`, and the line's number there."""
+        index = min(bisect_right(self._first_lines, line), len(self.cells)) - 1
+        return self.cells[index], line - self._first_lines[index] + 1
+
+    def place(self, line: int) -> str:
+        return self._place(*self.locate(line))
+
+    def source(self, graph: str | None = None) -> Source:
+        """The graph with this variable or title. Without a name, the only one that no other graph nests."""
+        last = self._last
+        if last.block is None:
+            broken = next((cell for cell in self.skipped if cell.error), None)
+            if broken:
+                raise InputError(f"{broken.place}: {broken.error}")
+            raise InputError(f"{self.name} has no graph. A graph is a `with Define(...) as Name:` block.")
+        blocks = {name_of(block): block for block in last.graphs}
+        if graph is None:
+            outermost = [name for name, block in blocks.items() if not self._is_nested(block, blocks.values())]
+            if len(outermost) > 1:
+                raise InputError(f"{self.name} has several graphs: {listing(blocks)}. Choose one with --graph (graph=).")
+            graph = outermost[0] if outermost else name_of(last.block)
+        elif graph not in blocks and not any(graph in (block.name, block.variable) for block in last.graphs):
+            raise InputError(f"{self.name} has no graph {graph!r}.{choices(graph, blocks, 'It')}")
+        chosen = blocks.get(graph)
+        if chosen is last.block:
+            return last
+        return parse(self.text, (chosen.variable or chosen.name) if chosen else graph, filename=self.name)
+
+    def _is_nested(self, block: Block, others: Iterable[Block]) -> bool:
+        return any(
+            other is not block and block.variable in names_in(other.statement) and other.function == block.function
+            for other in others
+        )
+
+    def _place(self, cell: Cell, line: int) -> str:
+        if cell.number is None:
+            return f"{self.name}:{line}"
+        return f"{self.path}:{line} (cell {cell.number})" if self.path else f"cell {cell.number}, line {line}"
+
+    def _python(self, cell: Cell) -> str:
+        text = LINE_END.sub("\n", cell.text).lstrip("\ufeff")
+        if cell.number is not None:
+            magic = _CELL_MAGIC.match(text)
+            if (magic and magic[1] not in _MAGICS_OF_PYTHON) or _BARE_MAGIC.fullmatch(text):
+                self.skipped.append(Skipped(self._place(cell, 1), text))
+                return ""
+            text = _TIMED.sub("", textwrap.dedent(text) if text.lstrip("\n")[:1] in (" ", "\t") else text)
+        if error := Document(text).error:
+            place = self._place(cell, error.lineno or 1)
+            self.skipped.append(Skipped(place, text, f"This is not valid Python: {error.msg}."))
+            return ""
+        return text
+
+
+def name_of(block: Block) -> str:
+    """What the user calls a graph: its variable, or the function that builds it."""
+    return block.function or block.variable or block.name
+
+
+def _code_cells(notebook: Any, path: Path) -> list[Cell]:
+    """Only the cells' code is read, so a notebook of format 3 or 4 is usable whatever else it lacks."""
+    try:
+        cells = notebook["cells"] if "cells" in notebook else [c for w in notebook["worksheets"] for c in w["cells"]]
+        return [
+            Cell("".join(cell["source"] if "source" in cell else cell["input"]), number)
+            for number, cell in enumerate(cells, 1)
+            if cell["cell_type"] == "code"
+        ]
+    except (KeyError, TypeError):
+        raise InputError(f"{path} is not a Jupyter notebook: it needs cells that have a type and a source.") from None
