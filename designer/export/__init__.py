@@ -4,7 +4,23 @@ from designer.export.dot import to_dot
 from designer.export.drawing import draw
 from designer.export.errors import ExportError, InputError
 from designer.export.json_format import from_json, to_json
+from designer.export.loading import LoadError, load
 from designer.export.mermaid import to_mermaid
+from designer.export.python import Exported, to_module, to_notebook
 from designer.export.svg import to_svg
 
-__all__ = ["ExportError", "InputError", "draw", "from_json", "to_dot", "to_json", "to_mermaid", "to_svg"]
+__all__ = [
+    "ExportError",
+    "Exported",
+    "InputError",
+    "LoadError",
+    "draw",
+    "from_json",
+    "load",
+    "to_dot",
+    "to_json",
+    "to_mermaid",
+    "to_module",
+    "to_notebook",
+    "to_svg",
+]

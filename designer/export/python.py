@@ -70,7 +70,9 @@ def to_module(source: Exportable, graph: str | None = None, namespace: Mapping[s
     return Exported(text, f"{module_name(gathered.source.graph)}.py", listing.warnings, listing.left_out)
 
 
-def to_notebook(source: Exportable, graph: str | None = None, namespace: Mapping[str, object] | None = None) -> Exported:
+def to_notebook(
+    source: Exportable, graph: str | None = None, namespace: Mapping[str, object] | None = None
+) -> Exported:
     """The same code as `to_module` gives, in cells that end with the graph in the designer."""
     import nbformat
     from nbformat import v4

@@ -43,7 +43,9 @@ class _Gatherer:
         self._graph, self._expression = self._entry(source.block)
         self._graphs = {self._holder(block) for block in source.graphs}
         self._trials = self._find_trials()
-        self._candidates = [piece for piece in self._pieces if piece not in self._trials or piece.order < self._graph.order]
+        self._candidates = [
+            piece for piece in self._pieces if piece not in self._trials or piece.order < self._graph.order
+        ]
 
         # What follows the graph belongs to it, unless the notebook goes on to another graph.
         goes_on = any(piece.order > self._graph.order for piece in self._graphs)
@@ -139,7 +141,9 @@ class _Gatherer:
         if isinstance(piece.node, _MAY_NOT_BIND | ast.For):
             own = {node.id for node in ast.walk(piece.node) if isinstance(node, ast.Name)} & piece.usage.binds
             earlier = (definitions.before(name, piece.order) for name in sorted(own))
-            yield from (each for each in earlier if each and each.cell == piece.cell and isinstance(each.node, ast.Assign))
+            yield from (
+                each for each in earlier if each and each.cell == piece.cell and isinstance(each.node, ast.Assign)
+            )
 
     def _needed_later(self, piece: Piece) -> Iterator[Piece]:
         for name in sorted(piece.usage.later | piece.usage.quoted):
@@ -241,7 +245,11 @@ class _Gatherer:
                 needs = self._needs[piece]
                 if last := max((each.order for each in needs if each.order > piece.order), default=None):
                     # The set-up that stands among the needed statements comes along with them.
-                    between = (each for each in self._needs if piece.order < each.order and each.cell == self._pieces[last].cell)
+                    between = (
+                        each
+                        for each in self._needs
+                        if piece.order < each.order and each.cell == self._pieces[last].cell
+                    )
                     needs = [*needs, *(each for each in between if not self._depends(each, piece))]
                 waiting += [(piece, True), *((each, False) for each in sorted(needs, key=lambda each: -each.order))]
         return list(placed)

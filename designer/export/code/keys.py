@@ -33,7 +33,12 @@ def key_literals(statement: ast.stmt) -> Iterator[tuple[ast.Constant, str]]:
     """Each string that is given as an API key, with a name for the environment variable that should hold it."""
     for node in ast.walk(statement):
         for name, value, owner in _named_values(node):
-            if _KEY_NAME.fullmatch(name) and isinstance(value, ast.Constant) and isinstance(value.value, str) and value.value:
+            if (
+                _KEY_NAME.fullmatch(name)
+                and isinstance(value, ast.Constant)
+                and isinstance(value.value, str)
+                and value.value
+            ):
                 owner = re.sub(r"^(ASYNC|CHAT)+|_?CLIENT$", "", owner.upper()) or "OPENAI" if owner else ""
                 yield value, name.upper() if len(name) > len("api_key") else f"{owner}_API_KEY".lstrip("_")
 
@@ -41,9 +46,8 @@ def key_literals(statement: ast.stmt) -> Iterator[tuple[ast.Constant, str]]:
 def key_put_in_environment(statement: ast.stmt) -> str | None:
     """The variable, if this is ``os.environ["X_API_KEY"] = "..."`` or the same with ``setdefault``."""
     match statement:
-        case (
-            ast.Assign([ast.Subscript(owner, ast.Constant(str(name)))], ast.Constant())
-            | ast.Expr(ast.Call(ast.Attribute(owner, "setdefault"), [ast.Constant(str(name)), ast.Constant()]))
+        case ast.Assign([ast.Subscript(owner, ast.Constant(str(name)))], ast.Constant()) | ast.Expr(
+            ast.Call(ast.Attribute(owner, "setdefault"), [ast.Constant(str(name)), ast.Constant()])
         ) if dotted(owner) in ("os.environ", "environ") and _KEY_NAME.fullmatch(name):
             return name
     return None

@@ -75,7 +75,7 @@ class Listing:
                 why = "exists only in this kernel: it was made interactively, or its cell is gone"
             else:
                 why = "is not defined in any cell" if user.cell else "is not defined"
-            faults += [] if supplied_import(name) else [f"{user.place}: {name!r} {why}. Define it in the code."]
+            faults += [] if supplied_import(name) else [f"{user.place_of(name)}: {name!r} {why}. Define it in the code."]
         for piece in self._gathered.kept:
             commands = {node.value for node in ast.walk(piece.node) if isinstance(node, ast.Expr)}
             names = ", ".join(map(repr, sorted(piece.usage.binds))) or "this"
@@ -92,7 +92,9 @@ class Listing:
         assert piece.imported
         kept, top = self._gathered.kept, piece.imported.partition(".")[0]
         rivals = (other for other in kept if other.usage.binds & piece.usage.binds and other.imported != piece.imported)
-        if any(not (isinstance(each.node, ast.Import) and f"{each.imported}.".startswith(f"{top}.")) for each in rivals):
+        if any(
+            not (isinstance(each.node, ast.Import) and f"{each.imported}.".startswith(f"{top}.")) for each in rivals
+        ):
             return False
         if is_standard(top) or top in ("designer", "pydantic"):
             return True

@@ -44,6 +44,10 @@ class Piece:
     def place(self) -> str:
         return self.script.place(self.node.lineno)
 
+    def place_of(self, name: str) -> str:
+        uses = (node for node in ast.walk(self.node) if isinstance(node, ast.Name) and node.id == name)
+        return self.script.place(min((node.lineno for node in uses), default=self.node.lineno))
+
     @property
     def cell(self) -> int | None:
         return self.script.locate(self.node.lineno)[0].number
@@ -64,7 +68,9 @@ class Piece:
 
     @property
     def is_main_guard(self) -> bool:
-        return isinstance(self.node, ast.If) and "__name__" in self.usage.now and "__main__" in ast.unparse(self.node.test)
+        return (
+            isinstance(self.node, ast.If) and "__name__" in self.usage.now and "__main__" in ast.unparse(self.node.test)
+        )
 
     @cached_property
     def magics(self) -> list[ast.Constant]:

@@ -18,6 +18,7 @@ from designer.graph import Problem
 from designer.source import Block, Source, SourceFile, parse
 from designer.source.document import LINE_END, Document
 from designer.source.errors import MOST_CHARACTERS
+from designer.source.module import Module
 
 _CELL_MAGIC = re.compile(r"\s*%%(\w+)")
 _MAGICS_OF_PYTHON = ("designer", "time", "capture", "prun")
@@ -81,6 +82,11 @@ class Script:
     def blocks(self) -> tuple[Block, ...]:
         return self._last.graphs
 
+    def sources(self) -> list[Source]:
+        """Every graph, including those whose name a later one takes over."""
+        module = Module(self.text, self.name, None)
+        return [Source(module, block, None) for block in module.blocks]
+
     def describe(self, problems: Iterable[Problem]) -> list[str]:
         return [
             f"{self.place(each.location.line) if each.location else self.name}: {each.message} {each.hint}".rstrip()
@@ -107,7 +113,9 @@ class Script:
         if graph is None:
             outermost = [name for name, block in blocks.items() if not self._is_nested(block, blocks.values())]
             if len(outermost) > 1:
-                raise InputError(f"{self.name} has several graphs: {listing(blocks)}. Choose one with --graph (graph=).")
+                raise InputError(
+                    f"{self.name} has several graphs: {listing(blocks)}. Choose one with --graph (graph=)."
+                )
             graph = outermost[0] if outermost else name_of(last.block)
         elif graph not in blocks and not any(graph in (block.name, block.variable) for block in last.graphs):
             raise InputError(f"{self.name} has no graph {graph!r}.{choices(graph, blocks, 'It')}")

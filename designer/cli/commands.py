@@ -1,0 +1,197 @@
+"""The commands, their options and their help."""
+
+import os
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from designer.cli.console import emit, reporting, tell
+from designer.cli.demo import open_demo
+from designer.cli.running import RunOptions, read_input, run_graph
+from designer.cli.static import Format, check_file, export_file, is_json
+from designer.cli.stored import list_runs, open_store, show_run
+from designer.engine import DiagramSchema
+from designer.errors import UsageError
+from designer.export import load
+from designer.export.files import parse_json
+
+File = Annotated[Path, Argument(metavar="FILE", help="A .py file or a notebook.", show_default=False)]
+GraphName = Annotated[
+    str | None, Option("--graph", "-g", metavar="NAME", help="The name after `as`, if the file has several graphs.")
+]
+Input = Annotated[
+    str | None,
+    Option("--input", "-i", metavar="JSON", help="The run's input, or a stored run's answer. Plain words are a string."),
+]
+InputFile = Annotated[Path | None, Option(metavar="FILE", help="A JSON file to take the input from, or - for stdin.")]
+State = Annotated[str | None, Option(metavar="JSON", help="An object with the state's first values.")]
+Store = Annotated[str | None, Option(metavar="URL", help="Save the run in a SQLite file, or at redis://HOST.")]
+RunId = Annotated[str | None, Option(metavar="ID", help="The stored run to start, or to go on with.")]
+Partition = Annotated[str | None, Option(metavar="NAME", help="The part of the store that holds the run.")]
+MaxSteps = Annotated[int | None, Option(min=1, metavar="N", help="Fail after this many steps in one turn.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Leave out the progress.")]
+
+
+def _new_app() -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+app = _new_app()
+
+
+@app.callback(no_args_is_help=True)
+def designer() -> None:
+    """Check, run and export the graphs in Python files and notebooks."""
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path, Option("--dir", help="Where your copy of the notebook goes.")] = Path("designer-demo"),
+) -> None:
+    """Open a support-triage example in JupyterLab. It needs no API key.
+
+    Other options go to JupyterLab: `designer demo --no-browser --port 9000`.
+    """
+    with reporting():
+        raise typer.Exit(open_demo(folder, context.args))
+
+
+@app.command()
+def check(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help=".py files, notebooks or exported .json graphs.")],
+) -> None:
+    """Find the problems in every graph, without running any code.
+
+    Prints each as `file:line`, with the cell in a notebook. Exits with 1 if there are any.
+    """
+    count = 0
+    for path in files:
+        problems, summaries = check_file(path)
+        emit("".join(f"{line}\n" for line in problems or [f"{each}: ok" for each in summaries]))
+        count += len(problems)
+    if count:
+        tell(f"{count} problem{'s' * (count > 1)}", "red")
+        raise typer.Exit(1)
+
+
+@app.command()
+def run(
+    file: File,
+    graph: GraphName = None,
+    input: Input = None,
+    input_file: InputFile = None,
+    state: State = None,
+    store: Store = None,
+    run_id: RunId = None,
+    partition: Partition = None,
+    max_steps: MaxSteps = None,
+    quiet: Quiet = False,
+    everything: Annotated[bool, Option("--all", help="Execute all the code, not only what the graph needs.")] = False,
+) -> None:
+    """Run a graph, and print its output as JSON. Progress goes to stderr.
+
+    At a break it asks you, or reads a line from stdin. With `--store` it prints the question and stops instead: run it
+    again with the same `--run-id`, and the answer as `--input`. A stored run that failed goes on if given no input.
+    """
+
+    def get_schema() -> DiagramSchema:
+        if is_json(file):
+            raise UsageError(f"{file} has no code to run. Give a .py file or a notebook; input goes in --input-file.")
+        path = file
+        if file.suffix.lower() == ".ipynb" and file.is_file() and not file.parent.samefile("."):
+            path = file.resolve()
+            os.chdir(path.parent)  # As in Jupyter, so that the notebook finds its data.
+        return load(path, graph, everything=everything)
+
+    _run(get_schema, input, input_file, state, store, run_id, partition, max_steps, quiet)
+
+
+@app.command()
+def export(
+    file: File,
+    graph: GraphName = None,
+    to: Annotated[Format | None, Option(help="The format. By default, that of --output's suffix.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="A file or folder to write to, not stdout.")] = None,
+    force: Annotated[bool, Option("--force", "-f", help="Replace the file if it exists.")] = False,
+    direction: Annotated[str, Option(metavar="LR|TB", help="Left to right, or top to bottom.")] = "LR",
+    conditions: Annotated[bool, Option(help="Show conditions in pictures and JSON.")] = True,
+    state: Annotated[bool, Option(help="Show state keys in pictures and JSON.")] = True,
+) -> None:
+    """Write a graph as a module, a notebook, JSON or a picture, without running any code.
+
+    A module or notebook has the graph and the code that it needs. What is left out is listed on stderr. A picture can
+    also be made from an exported .json graph.
+    """
+    with reporting():
+        exported = export_file(file, graph, to or Format.of(output), direction.upper(), conditions, state)
+        if output is None or str(output) == "-":
+            emit(exported.text)
+        else:
+            tell(f"Wrote {exported.save(output / exported.filename if output.is_dir() else output, overwrite=force)}")
+        for line in exported.left_out:
+            tell(f"left out: {line}", "dim")
+        for line in exported.warnings:
+            tell(f"warning: {line}", "yellow")
+
+
+@app.command()
+def runs(
+    store: Annotated[str, Argument(metavar="STORE", help="A SQLite file, or redis://HOST.")],
+    run_id: Annotated[str | None, Argument(metavar="[RUN_ID]", help="Show this run's steps and state.")] = None,
+    partition: Partition = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON, not a table.")] = False,
+) -> None:
+    """List the runs in a store, or show one. None of the graph's code runs."""
+    with reporting(), open_store(store, must_exist=True) as opened:
+        if run_id is None:
+            list_runs(opened, partition, as_json)
+        else:
+            show_run(opened, run_id, partition, as_json)
+
+
+def script_app(schema: DiagramSchema) -> typer.Typer:
+    script = _new_app()
+
+    @script.command(help=run.__doc__)
+    def run_script(
+        input: Input = None,
+        input_file: InputFile = None,
+        state: State = None,
+        store: Store = None,
+        run_id: RunId = None,
+        partition: Partition = None,
+        max_steps: MaxSteps = None,
+        quiet: Quiet = False,
+    ) -> None:
+        _run(lambda: schema, input, input_file, state, store, run_id, partition, max_steps, quiet)
+
+    return script
+
+
+def _run(
+    get_schema: Callable[[], DiagramSchema],
+    input: str | None,
+    input_file: Path | None,
+    state: str | None,
+    store: str | None,
+    run_id: str | None,
+    partition: str | None,
+    max_steps: int | None,
+    quiet: bool,
+) -> None:
+    with reporting():
+        if store is None and (run_id or partition):
+            raise UsageError("--run-id and --partition name a stored run, so they need --store.")
+        given = read_input(input, input_file), None if state is None else parse_json(state, "--state")
+        with nullcontext() if store is None else open_store(store) as opened:
+            run_graph(get_schema, RunOptions(*given, opened, run_id, partition, max_steps, quiet))

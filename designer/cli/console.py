@@ -1,0 +1,53 @@
+"""How the command speaks. A user's text is never read as markup, and an expected fault has no traceback of ours."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import typer
+from pydantic_core import PydanticSerializationError, to_json
+from rich.console import Console
+
+import designer
+from designer.engine.errors import RunError
+from designer.errors import DesignerError
+from designer.export import LoadError
+
+_OUR_FOLDER = str(Path(designer.__file__).parent)
+
+
+def tell(message: str, style: str | None = None) -> None:
+    Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True).print(message, style=style)
+
+
+def emit(text: str) -> None:
+    """UTF-8 whatever the locale, since it is a file's content."""
+    typer.echo(text.encode(errors="backslashreplace"), nl=False)
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Models, dataclasses and dates become JSON's own types, and anything else its repr."""
+    try:
+        return to_json(value, indent=indent, inf_nan_mode="strings", fallback=_plain).decode()
+    except (PydanticSerializationError, ValueError):
+        return to_json(repr(value)).decode()
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if type(value).__module__ == "numpy" and hasattr(value, "tolist") else repr(value)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    try:
+        yield
+    except DesignerError as error:
+        if isinstance(error, RunError | LoadError) and (cause := error.__cause__):
+            frames = traceback.extract_tb(cause.__traceback__)
+            theirs = [frame for frame in frames if not frame.filename.startswith(_OUR_FOLDER)]
+            sys.stderr.writelines(traceback.format_list(theirs))
+        tell(f"error: {error}", "red")
+        raise typer.Exit(1) from None

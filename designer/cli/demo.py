@@ -1,0 +1,42 @@
+"""`demo`: a copy of the example notebook, in JupyterLab."""
+
+import os
+import subprocess
+import sys
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+
+from designer.cli.console import tell
+from designer.errors import UsageError
+from designer.export.files import write_text
+
+NOTEBOOK = "support_triage.ipynb"
+
+
+def open_demo(folder: Path, lab_arguments: list[str]) -> int:
+    """A copy that is already there has the user's edits, and is opened as it is."""
+    if find_spec("jupyterlab") is None:
+        raise UsageError(f"The demo needs JupyterLab. Install it: {sys.executable} -m pip install jupyterlab")
+    copy = folder / NOTEBOOK
+    if not copy.exists():
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"{folder} cannot be made: {error.strerror}. Choose another with --dir.") from None
+        write_text(copy, files("designer.cli").joinpath(NOTEBOOK).read_text(encoding="utf-8"))
+    tell(f"Opening {copy}. Delete it to start afresh. Ctrl+C stops JupyterLab.")
+    command = [
+        *(sys.executable, "-m", "jupyterlab"),
+        f"--ServerApp.root_dir={folder.resolve()}",
+        f"--LabApp.default_url=/lab/tree/{NOTEBOOK}",
+        # Nothing reaches the network unasked.
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+        *lab_arguments,
+    ]
+    if sys.platform == "win32":
+        return subprocess.call(command)
+    # In a container everyone is root, and Jupyter would refuse to start.
+    os.execv(sys.executable, command + (["--allow-root"] if os.geteuid() == 0 else []))

@@ -1,0 +1,112 @@
+"""`run`: one graph, up to its end, or with a store up to its next break."""
+
+import reprlib
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from designer.cli.console import as_json, emit, tell
+from designer.engine import Diagram, DiagramSchema
+from designer.engine.trace import Trace
+from designer.errors import UsageError
+from designer.export.files import decode, parse_json, read_text
+from designer.export.labels import printable
+from designer.export.limits import MOST_FILE_BYTES
+
+NO_INPUT: Any = object()
+_PREVIEW = reprlib.Repr()
+_PREVIEW.maxstring = _PREVIEW.maxother = 70
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    input: Any
+    state: Any
+    store: Any
+    run_id: str | None
+    partition: str | None
+    max_steps: int | None
+    quiet: bool
+
+
+def read_input(text: str | None, file: Path | None) -> Any:
+    if file is None:
+        return NO_INPUT if text is None else _json_or_text(text, "--input")
+    if text is not None:
+        raise UsageError("Give --input or --input-file, not both.")
+    if str(file) == "-":
+        return parse_json(decode(sys.stdin.buffer.read(MOST_FILE_BYTES), "stdin"), "stdin")
+    return parse_json(read_text(file), str(file))
+
+
+def _json_or_text(text: str, origin: str) -> Any:
+    """Words stand for themselves, but broken JSON must not pass for words."""
+    try:
+        return parse_json(text, origin)
+    except ValueError:
+        if text.lstrip().startswith(("{", "[", '"', "'{", "'[")):
+            raise
+        return text
+
+
+def run_graph(get_schema: Callable[[], DiagramSchema], options: RunOptions) -> None:
+    # What the user's code prints must not mix with the JSON.
+    with redirect_stdout(sys.stderr):
+        diagram = get_schema().create(
+            options.store, options.run_id, options.partition, max_steps=options.max_steps, if_exists="resume"
+        )
+        _show(_first_turn(diagram, options), options)
+        while not diagram.finished and options.store is None:
+            _show(diagram.run(_ask(diagram)), options)
+    emit(as_json(diagram.output, indent=2) + "\n")
+    if not diagram.finished:
+        tell(
+            f"Waiting at {diagram.next_node!r}. Answer by running again with --run-id {diagram.run_id} --input ANSWER.",
+            "yellow",
+        )
+    elif options.store is not None and options.run_id is None:
+        tell(f"Saved as run {diagram.run_id}.")
+
+
+def _first_turn(diagram: Diagram, options: RunOptions) -> Iterable[Trace]:
+    has_input = options.input is not NO_INPUT
+    if diagram.has_next():
+        if has_input:
+            raise UsageError(
+                f"Run {diagram.run_id!r} stopped before {diagram.next_node!r}, in the middle of a turn. "
+                "Leave --input out to go on from there."
+            )
+        return diagram.iterate()
+    if diagram.finished is not None and not has_input:
+        return ()
+    return diagram.run(options.input if has_input else None, options.state)
+
+
+def _show(traces: Iterable[Trace], options: RunOptions) -> None:
+    for trace in traces:
+        if not options.quiet and trace.node_func is not None:
+            output = printable(_PREVIEW.repr(trace.output))
+            tell(f"{printable(trace.name)}  {trace.duration.total_seconds() * 1000:,.0f} ms  {output}", "dim")
+
+
+def _ask(diagram: Diagram) -> Any:
+    tell(diagram.output if isinstance(diagram.output, str) else as_json(diagram.output, indent=2))
+    while True:
+        print(f"{diagram.next_node}> ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not (line and sys.stdin.isatty()):
+            tell("")
+        if not line:
+            raise UsageError(
+                f"{diagram.next_node!r} waits for an answer, and stdin has none. "
+                "Run on a terminal, pipe in a line for each answer, or use --store to answer later."
+            )
+        try:
+            return _json_or_text(line.rstrip("\r\n"), "The answer")
+        except ValueError as error:
+            if not sys.stdin.isatty():
+                raise
+            tell(str(error), "red")
