@@ -13,11 +13,12 @@ from designer.cli.console import emit, reporting, tell
 from designer.cli.demo import open_demo
 from designer.cli.running import RunOptions, read_input, run_graph
 from designer.cli.static import Format, check_file, export_file, is_json
-from designer.cli.stored import list_runs, open_store, show_run
+from designer.cli.stored import list_runs, show_run
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
 from designer.export import load
 from designer.export.files import parse_json
+from designer.store import open_store
 
 File = Annotated[Path, Argument(metavar="FILE", help="A .py file or a notebook.", show_default=False)]
 GraphName = Annotated[
@@ -25,7 +26,9 @@ GraphName = Annotated[
 ]
 Input = Annotated[
     str | None,
-    Option("--input", "-i", metavar="JSON", help="The run's input, or a stored run's answer. Plain words are a string."),
+    Option(
+        "--input", "-i", metavar="JSON", help="The run's input, or a stored run's answer. Plain words are a string."
+    ),
 ]
 InputFile = Annotated[Path | None, Option(metavar="FILE", help="A JSON file to take the input from, or - for stdin.")]
 State = Annotated[str | None, Option(metavar="JSON", help="An object with the state's first values.")]
@@ -152,7 +155,7 @@ def runs(
     as_json: Annotated[bool, Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     """List the runs in a store, or show one. None of the graph's code runs."""
-    with reporting(), open_store(store, must_exist=True) as opened:
+    with reporting(), open_store(store, create=False) as opened:
         if run_id is None:
             list_runs(opened, partition, as_json)
         else:

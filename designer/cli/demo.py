@@ -36,7 +36,7 @@ def open_demo(folder: Path, lab_arguments: list[str]) -> int:
         "--LabApp.extension_manager=readonly",
         *lab_arguments,
     ]
-    if sys.platform == "win32":
-        return subprocess.call(command)
-    # In a container everyone is root, and Jupyter would refuse to start.
-    os.execv(sys.executable, command + (["--allow-root"] if os.geteuid() == 0 else []))
+    if sys.platform != "win32":
+        # In a container everyone is root, and Jupyter would refuse to start.
+        os.execv(sys.executable, command + (["--allow-root"] if os.geteuid() == 0 else []))
+    return subprocess.call(command)

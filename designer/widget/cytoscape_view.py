@@ -71,7 +71,9 @@ def to_cytoscape(graph: Graph, follow: Diagram | None = None) -> Any:
     nodes = {}
     for name, box in placed.nodes.items():
         node = graph.nodes[name]
-        nodes[name] = _node(name, [name, caption(node)], box, "break" if node.is_break else "nested" if node.nested else "")
+        nodes[name] = _node(
+            name, [name, caption(node)], box, "break" if node.is_break else "nested" if node.nested else ""
+        )
     keys = {key: _node(_free_id(graph, key), [key], box, "key") for key, box in placed.keys.items()}
     edges = {
         (edge.source, edge.target): _edge(graph, edge, nodes[edge.source], nodes[edge.target], route)

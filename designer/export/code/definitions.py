@@ -4,11 +4,15 @@ import ast
 import builtins
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
+from operator import attrgetter
 
 from designer.export.code.pieces import Piece
-from designer.export.code.usage import root_name
+from designer.export.code.usage import root_name, surely_binds
+from designer.source.names import dotted
+
+_ORDER = attrgetter("order")
 
 
 class Definitions:
@@ -24,14 +28,14 @@ class Definitions:
     def add(self, piece: Piece, names: Iterable[str]) -> None:
         for name in names:
             binders = self._binders[name]
-            binders.insert(bisect_left(binders, piece.order, key=_order), piece)
+            binders.insert(bisect_left(binders, piece.order, key=_ORDER), piece)
 
     def all(self, name: str) -> list[Piece]:
         return self._binders.get(name, [])
 
     def before(self, name: str, order: int) -> Piece | None:
         binders = self.all(name)
-        index = bisect_left(binders, order, key=_order)
+        index = bisect_left(binders, order, key=_ORDER)
         return binders[index - 1] if index else None
 
     def latest(self, name: str) -> Piece | None:
@@ -50,18 +54,47 @@ class Definitions:
                 return latest
         return found
 
+    def suppliers(self, name: str, found: Piece, user: Piece) -> Iterator[Piece]:
+        """`found`, with the definitions that it may leave in place, as an ``if`` does, or ``import a.b`` of a.c."""
+        if isinstance(found.node, ast.Import):
+            imports = (each for each in self.all(name) if isinstance(each.node, ast.Import))
+            named = {each.imported: each for each in imports if "." in str(each.imported)}
+            if used := [each for path, each in named.items() if f"{path}." in user.text]:
+                yield from used
+                return
+        each: Piece | None = found
+        while each:
+            yield each
+            each = None if surely_binds(each.node, name) else self.before(name, each.order)
+
+    def data(self, names: Iterable[str], piece: Piece) -> set[str]:
+        """Those of the names that hold data, as opposed to code."""
+        found = ((name, self.seen_by(piece, name)) for name in names)
+        return {name for name, each in found if each and not (each.is_definition or each.imported)}
+
+    def imported_path(self, node: ast.expr, piece: Piece) -> str:
+        """What is called or indexed, whatever it was imported as: "numpy.random.seed". Empty if it is no import."""
+        while isinstance(node, ast.Subscript | ast.Call):
+            node = node.func if isinstance(node, ast.Call) else node.value
+        root, dot, rest = (dotted(node) or "").partition(".")
+        found = self.seen_by(piece, root)
+        if not (found and found.imported):
+            return ""
+        is_package = isinstance(found.node, ast.Import) and not found.node.names[0].asname
+        return (root if is_package else found.imported) + dot + rest
+
     def _called_by(self, piece: Piece) -> list[Piece]:
         """The user's functions and classes that running a statement may call, directly or not."""
         waiting = [root_name(call) for call in piece.calls]
         found: dict[Piece, None] = {}
         while waiting:
-            name = waiting.pop()
-            callee = self.seen_by(piece, name) if name else None
-            if callee and callee not in found and callee.usage.later | callee.usage.assigns_later:
+            callee = self.seen_by(piece, waiting.pop() or "")
+            if callee and callee not in found and (callee.is_definition or _is_lambda(callee.node)):
                 found[callee] = None
-                waiting += [root_name(each) for each in ast.walk(callee.node) if isinstance(each, ast.Call)]
+                called = {root_name(each) for each in ast.walk(callee.node) if isinstance(each, ast.Call)}
+                waiting += sorted(callee.usage.later & called)
         return list(found)
 
 
-def _order(piece: Piece) -> int:
-    return piece.order
+def _is_lambda(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda)

@@ -6,51 +6,82 @@ leaves out is listed for the user.
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from designer.export.code.usage import names_in, root_name
+from designer.export.code.definitions import Definitions
+from designer.export.code.pieces import Piece
+from designer.export.code.usage import names_in, root_name, verb, walk_now
+from designer.source.document import Function
 
-_CHANGES = re.compile(
-    r"_*(append|extend|insert|update|add|put|push|set|setdefault|register|remove|discard|delete|pop|clear|sort|reverse"
-    r"|shuffle|seed|manual_seed|execute|executemany|executescript|exec|commit|flush|merge|upsert|create_\w+|init\w*"
-    r"|setup|configure|config|load|fit|train|index|build|populate|fill|mkdir|makedirs|write|writelines|writerows?|dump"
-    r"|save|download|connect|mount|bind|enable|disable|to_sql|to_csv|model_rebuild)(_\w+|[A-Z]\w*)?"
+_SUFFIX = r"(_\w+|[A-Z]\w*)?"
+_ALWAYS_CHANGES = re.compile(
+    rf"(add|insert|upsert|execute|executemany|executescript|register|create_all|fit|pop|setdefault|load_dotenv){_SUFFIX}"
 )
-_LOOKS = re.compile(
+_CHANGES_IF_DISCARDED = re.compile(
+    r"_*(append|extend|update|put|push|set|remove|discard|delete|clear|sort|reverse|shuffle|seed|manual_seed|exec|commit"
+    r"|flush|create_\w+|init\w*|setup|configure|config|load|train|build|populate|fill|mkdir|makedirs|write\w*|dump|save"
+    rf"|download|connect|mount|bind|enable|disable|to_sql|to_csv|model_rebuild){_SUFFIX}"
+)
+_ONLY_LOOKS = re.compile(
     r"print|pprint|display|help|len|type|repr|str|dir|sleep|head|tail|info|describe|show|draw|plot|hist|get|keys|values"
-    r"|items|debug|warning|invoke|run|run_all"
+    r"|items|debug|warning|a?invoke|a?run|create|sort_values|sort_index|set_index"
 )
+_QUERY = re.compile(r"""\(['"](\s|\\n)*select\b|\bselect\(""", re.IGNORECASE)
 _PROCESS_WIDE = re.compile(
-    r"(.*\.)?load_dotenv|os\.(environ|putenv|chdir).*|sys\.(path|setrecursionlimit).*|site\.addsitedir|.*\.(manual_)?seed"
-    r"|logging\.(basicConfig|config\..*)|warnings\.(filterwarnings|simplefilter)|locale\.setlocale|nest_asyncio\.apply"
+    r"(.*\.)?load_dotenv|os\.(environ|putenv|chdir).*|sys\.(path|setrecursionlimit).*|site\.addsitedir"
+    r"|.*\.(manual_)?seed|logging\.(basicConfig|config\..*)|warnings\.(filterwarnings|simplefilter)|locale\.setlocale"
+    r"|nest_asyncio\.apply"
 )
-FOR_DISPLAY = ("IPython", "ipywidgets", "matplotlib", "seaborn", "plotly", "designer.Designer", "designer.export")
+_MAKES_A_HANDLE = ("cursor", "connect", "session")
 
 
-def verb(call: ast.Call) -> str:
-    return call.func.attr if isinstance(call.func, ast.Attribute) else root_name(call.func) or ""
+class _Change(NamedTuple):
+    """`target` is what is assigned to or called, and `handed` the names among a call's arguments."""
+
+    target: ast.expr
+    handed: set[str]
 
 
-def is_process_wide(path: str) -> bool:
-    """Whether calling or assigning to this imported path matters to code that never names it."""
-    return _PROCESS_WIDE.fullmatch(path) is not None
+class Effects(NamedTuple):
+    """`objects` holds the statements that made the objects which another statement may change."""
+
+    objects: set[Piece]
+    is_process_wide: bool
 
 
-def changed_by(nodes: list[ast.AST], *, benefit_of_doubt: bool) -> Iterator[tuple[ast.expr, set[str]]]:
-    """Each target of an assignment or callee that may change an object, with the names that it is handed.
+def effects_of(piece: Piece, definitions: Definitions, *, is_before_graph: bool) -> Effects:
+    is_shown = piece.is_displayed and isinstance(piece.node, ast.Expr)
+    own = list(_changes(list(walk_now(piece.node)), benefit_of_doubt=is_before_graph and not is_shown))
+    own += [_Change(call.func, set()) for call in piece.calls if piece.is_definition and _is_decorator(call, piece)]
+    changes = list(own)
+    changed = set[str | None]()
+    for helper in definitions.called_by(piece):
+        if isinstance(helper.node, Function):
+            for change in _changes(list(ast.walk(helper.node)), benefit_of_doubt=False):
+                if root_name(change.target) in helper.usage.later:
+                    changes.append(change)
+                elif isinstance(piece.node, ast.Expr):
+                    # It changes something through a local name, which may stand for anything that it can reach.
+                    changed |= definitions.data(helper.usage.later | piece.usage.now, piece)
 
-    With `benefit_of_doubt`, a call whose result is thrown away counts whatever its name: it has no other purpose.
-    """
-    discarded = {_unawaited(node.value) for node in nodes if isinstance(node, ast.Expr)} if benefit_of_doubt else set()
-    for node in nodes:
-        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            yield node, set()
-        elif isinstance(node, ast.Call) and (
-            _CHANGES.fullmatch(verb(node))
-            or any(each.arg == "inplace" for each in node.keywords)
-            or (node in discarded and not _LOOKS.fullmatch(verb(node)))
-        ):
-            yield node.func, names_in(node) - {root_name(node)}
+    for target, handed in changes:
+        root = root_name(target) or ""
+        if not isinstance(target, ast.Name):
+            changed.add(root)
+        if not definitions.data({root}, piece):
+            changed |= definitions.data(handed, piece)
+    for node in walk_now(piece.node):
+        if isinstance(node, ast.withitem) and isinstance(handle := node.optional_vars, ast.Name):
+            is_changed = any(handle.id in {root_name(target), *handed} for target, handed in own)
+            changed |= definitions.data(names_in(node.context_expr), piece) if is_changed else set()
+
+    discarded = [node.value for node in walk_now(piece.node) if isinstance(node, ast.Expr)]
+    paths = [definitions.imported_path(target, piece) for target, _ in changes]
+    # Even as the last line of a cell, `logging.basicConfig()` is no mere look.
+    paths += [definitions.imported_path(call, piece) for call in discarded if _is_bare_call(call)]
+    objects = {found for name in changed if name for found in _makers(name, piece, definitions)}
+    return Effects(objects, any(map(_PROCESS_WIDE.fullmatch, paths)))
 
 
 def is_table(node: ast.stmt) -> bool:
@@ -61,5 +92,40 @@ def is_table(node: ast.stmt) -> bool:
     )
 
 
-def _unawaited(node: ast.expr) -> ast.expr:
-    return node.value if isinstance(node, ast.Await) else node
+def _changes(nodes: Sequence[ast.AST], *, benefit_of_doubt: bool) -> Iterator[_Change]:
+    """With `benefit_of_doubt`, a call whose result is thrown away counts whatever its name: it has no other use."""
+    values = (node.value for node in nodes if isinstance(node, ast.Expr))
+    discarded = {value.value if isinstance(value, ast.Await) else value for value in values}
+    for node in nodes:
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            yield _Change(node, set())
+        elif isinstance(node, ast.Call) and _may_change(node, node in discarded, benefit_of_doubt):
+            yield _Change(node.func, names_in(node) - {root_name(node)})
+
+
+def _may_change(call: ast.Call, is_discarded: bool, benefit_of_doubt: bool) -> bool:
+    name = verb(call)
+    if any(each.arg == "inplace" for each in call.keywords):
+        return True
+    if _ONLY_LOOKS.fullmatch(name) or (name.startswith("exec") and _QUERY.search(ast.unparse(call))):
+        return False
+    return bool(
+        _ALWAYS_CHANGES.fullmatch(name) or (is_discarded and (benefit_of_doubt or _CHANGES_IF_DISCARDED.fullmatch(name)))
+    )
+
+
+def _is_bare_call(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and not _ONLY_LOOKS.fullmatch(verb(node))
+
+
+def _is_decorator(call: ast.Call, piece: Piece) -> bool:
+    return any(each in (call, call.func) for each in getattr(piece.node, "decorator_list", ()))
+
+
+def _makers(name: str, piece: Piece, definitions: Definitions) -> Iterator[Piece]:
+    """A name's definition, and that of what it is a handle on: a cursor changes its connection."""
+    if found := definitions.seen_by(piece, name):
+        yield found
+        value = found.node.value if isinstance(found.node, ast.Assign) else None
+        if isinstance(value, ast.Name) or (isinstance(value, ast.Call) and verb(value).lower() in _MAKES_A_HANDLE):
+            yield from filter(None, (definitions.seen_by(found, each) for each in definitions.data(found.usage.now, found)))

@@ -7,12 +7,11 @@ from itertools import count
 from pathlib import Path
 
 import designer
-from designer.export.code.effects import verb
 from designer.export.code.gathering import Gathered
 from designer.export.code.imports import Import, format_imports, is_local, is_standard
 from designer.export.code.keys import key_literals, key_put_in_environment, redacted, suspects
 from designer.export.code.pieces import Piece
-from designer.export.code.usage import walk_now
+from designer.export.code.usage import verb, walk_now
 from designer.export.errors import ExportError
 from designer.export.labels import printable
 from designer.source import Replacement, splice
@@ -75,7 +74,9 @@ class Listing:
                 why = "exists only in this kernel: it was made interactively, or its cell is gone"
             else:
                 why = "is not defined in any cell" if user.cell else "is not defined"
-            faults += [] if supplied_import(name) else [f"{user.place_of(name)}: {name!r} {why}. Define it in the code."]
+            faults += (
+                [] if supplied_import(name) else [f"{user.place_of(name)}: {name!r} {why}. Define it in the code."]
+            )
         for piece in self._gathered.kept:
             commands = {node.value for node in ast.walk(piece.node) if isinstance(node, ast.Expr)}
             names = ", ".join(map(repr, sorted(piece.usage.binds))) or "this"
@@ -91,10 +92,8 @@ class Listing:
         """Not if another statement binds its name too, nor if earlier set-up may decide what it imports."""
         assert piece.imported
         kept, top = self._gathered.kept, piece.imported.partition(".")[0]
-        rivals = (other for other in kept if other.usage.binds & piece.usage.binds and other.imported != piece.imported)
-        if any(
-            not (isinstance(each.node, ast.Import) and f"{each.imported}.".startswith(f"{top}.")) for each in rivals
-        ):
+        rivals = [other for other in kept if other.usage.binds & piece.usage.binds and other.imported != piece.imported]
+        if rivals and not all(isinstance(each.node, ast.Import) and top in each.usage.binds for each in [piece, *rivals]):
             return False
         if is_standard(top) or top in ("designer", "pydantic"):
             return True

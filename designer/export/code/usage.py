@@ -38,6 +38,27 @@ def root_name(node: ast.AST) -> str | None:
     return node.id if isinstance(node, ast.Name) else None
 
 
+def verb(call: ast.Call) -> str:
+    """The ``c`` of ``a.b.c()``."""
+    return call.func.attr if isinstance(call.func, ast.Attribute) else root_name(call.func) or ""
+
+
+def surely_binds(node: ast.stmt, name: str) -> bool:
+    """Whether the name is bound whichever way the statement branches."""
+
+    def any_binds(suite: list[ast.stmt]) -> bool:
+        return any(surely_binds(each, name) for each in suite)
+
+    match node:
+        case ast.If():
+            return any_binds(node.body) and any_binds(node.orelse)
+        case ast.Try():
+            return any_binds(node.body) and all(any_binds(handler.body) for handler in node.handlers)
+        case ast.For() | ast.While() | ast.Match():
+            return False
+    return name in usage_of(node).binds
+
+
 def walk_now(node: ast.AST) -> Iterator[ast.AST]:
     """Like `ast.walk`, without the bodies of functions."""
     waiting = [node]

@@ -1,0 +1,38 @@
+"""Put statements in an order that runs, when the cells that held them were run out of order."""
+
+from collections.abc import Mapping, Sequence
+
+from designer.export.code.pieces import Piece
+
+Needs = Mapping[Piece, Sequence[Piece]]
+
+
+def in_order(needs: Needs) -> list[Piece]:
+    """The script's own order, except that a statement waits for those that it needs."""
+    placed: list[Piece] = []
+    seen = set[Piece]()
+    waiting = [(piece, False) for piece in _last_first(needs)]
+    while waiting:
+        piece, is_ready = waiting.pop()
+        if is_ready:
+            placed.append(piece)
+        elif piece not in seen:
+            seen.add(piece)
+            # A later cell that is brought forward comes whole, with the set-up that follows a definition in it.
+            cells = {each.cell for each in needs[piece] if each.order > piece.order} - {piece.cell}
+            along = [each for each in needs if each.cell in cells and not _depends(each, piece, needs)] if cells else []
+            waiting += [(piece, True), *((each, False) for each in _last_first([*needs[piece], *along]))]
+    return placed
+
+
+def _last_first(pieces: Needs | Sequence[Piece]) -> list[Piece]:
+    return sorted(pieces, key=lambda piece: -piece.order)
+
+
+def _depends(piece: Piece, on: Piece, needs: Needs) -> bool:
+    reached, waiting = {piece}, [piece]
+    while waiting:
+        new = set(needs[waiting.pop()]) - reached
+        reached |= new
+        waiting += new
+    return on in reached
