@@ -84,7 +84,10 @@ def test_a_module_has_exactly_what_the_graph_needs_with_its_comments():
 
 
 SAME_RESULT = {
-    "cells out of order": ([GRAPH, "f = make()", "def make(n=None):\n  k = N[0]\n  return lambda x: k", "N = []\nN.append(7)"], 7),
+    "cells out of order": (
+        [GRAPH, "f = make()", "def make(n=None):\n  k = N[0]\n  return lambda x: k", "N = []\nN.append(7)"],
+        7,
+    ),
     "function redefined after the graph": (["def f(x): return 1", GRAPH, "def f(x): return 2"], 2),
     "constant redefined after the graph": (["N = 1\ndef f(x): return N", GRAPH, "N = 2"], 2),
     "a reused variable": (["n = 1\nA = [n]\nn = 2\nB = [n]\ndef f(x): return A + B", GRAPH, "n = 3"], [1, 2]),
@@ -94,7 +97,12 @@ SAME_RESULT = {
     "filled through an argument": (["D = []\ndef go(d): d.append(1)", "go(D)", "def f(x): return D", GRAPH], [1]),
     "assigned through global": (["def go():\n  global C\n  C = 5", "go()", "def f(x): return C", GRAPH], 5),
     "registered by a decorator": (
-        ["T = []\ndef tool(g):\n  T.append(g)\n  return g", "@tool\ndef one(): return 1", "f = lambda x: T[0]()", GRAPH],
+        [
+            "T = []\ndef tool(g):\n  T.append(g)\n  return g",
+            "@tool\ndef one(): return 1",
+            "f = lambda x: T[0]()",
+            GRAPH,
+        ],
         1,
     ),
     "a trial call leaves no mark": (["L = []\ndef f(x):\n  L.append(x)\n  return len(L)", "f(0)\nf(0)", GRAPH], 1),
@@ -110,9 +118,17 @@ SAME_RESULT = {
         ],
         4,
     ),
-    "submodules": (["import os.path\nimport xml.dom, xml.sax", "f = lambda x: xml.dom.XMLNS_NAMESPACE[:4]", GRAPH], "http"),
+    "submodules": (
+        ["import os.path\nimport xml.dom, xml.sax", "f = lambda x: xml.dom.XMLNS_NAMESPACE[:4]", GRAPH],
+        "http",
+    ),
     "one name imported two ways": (
-        ["import datetime\nA = datetime.date.min", "from datetime import datetime", "f = lambda x: (A.year, datetime.max.year)", GRAPH],
+        [
+            "import datetime\nA = datetime.date.min",
+            "from datetime import datetime",
+            "f = lambda x: (A.year, datetime.max.year)",
+            GRAPH,
+        ],
         (1, 9999),
     ),
     "a star import": (["from math import *", "def f(x): return floor(pi)", GRAPH], 3),
@@ -123,11 +139,20 @@ SAME_RESULT = {
     "the user's own main": (["def main(x): return 1\nf = run_command = main", GRAPH], 1),
     "a nested graph": (["f = lambda x: 6", GRAPH.replace("G:", "H:"), GRAPH.replace(", f,", ", H,")], 6),
     "a graph from a function": (
-        ["f = lambda x: 2", "def build(f):\n" + f"{GRAPH}\nreturn G".replace("\n", "\n  ").join(["  ", ""]), "G = build(f)"],
+        [
+            "f = lambda x: 2",
+            "def build(f):\n" + f"{GRAPH}\nreturn G".replace("\n", "\n  ").join(["  ", ""]),
+            "G = build(f)",
+        ],
         2,
     ),
     "a graph used only inside a function": (
-        ["g = lambda x: 9", GRAPH.replace("G:", "H:").replace(", f,", ", g,"), "def f(x): return H().run_all(x)", GRAPH],
+        [
+            "g = lambda x: 9",
+            GRAPH.replace("G:", "H:").replace(", f,", ", g,"),
+            "def f(x): return H().run_all(x)",
+            GRAPH,
+        ],
         9,
     ),
 }

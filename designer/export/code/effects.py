@@ -110,7 +110,8 @@ def _may_change(call: ast.Call, is_discarded: bool, benefit_of_doubt: bool) -> b
     if _ONLY_LOOKS.fullmatch(name) or (name.startswith("exec") and _QUERY.search(ast.unparse(call))):
         return False
     return bool(
-        _ALWAYS_CHANGES.fullmatch(name) or (is_discarded and (benefit_of_doubt or _CHANGES_IF_DISCARDED.fullmatch(name)))
+        _ALWAYS_CHANGES.fullmatch(name)
+        or (is_discarded and (benefit_of_doubt or _CHANGES_IF_DISCARDED.fullmatch(name)))
     )
 
 
@@ -128,4 +129,6 @@ def _makers(name: str, piece: Piece, definitions: Definitions) -> Iterator[Piece
         yield found
         value = found.node.value if isinstance(found.node, ast.Assign) else None
         if isinstance(value, ast.Name) or (isinstance(value, ast.Call) and verb(value).lower() in _MAKES_A_HANDLE):
-            yield from filter(None, (definitions.seen_by(found, each) for each in definitions.data(found.usage.now, found)))
+            yield from filter(
+                None, (definitions.seen_by(found, each) for each in definitions.data(found.usage.now, found))
+            )

@@ -93,7 +93,9 @@ class Listing:
         assert piece.imported
         kept, top = self._gathered.kept, piece.imported.partition(".")[0]
         rivals = [other for other in kept if other.usage.binds & piece.usage.binds and other.imported != piece.imported]
-        if rivals and not all(isinstance(each.node, ast.Import) and top in each.usage.binds for each in [piece, *rivals]):
+        if rivals and not all(
+            isinstance(each.node, ast.Import) and top in each.usage.binds for each in [piece, *rivals]
+        ):
             return False
         if is_standard(top) or top in ("designer", "pydantic"):
             return True

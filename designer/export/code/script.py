@@ -85,7 +85,7 @@ class Script:
     def sources(self) -> list[Source]:
         """Every graph, including those whose name a later one takes over."""
         module = Module(self.text, self.name, None)
-        return [Source(module, block, None) for block in module.blocks]
+        return [Source(module, module.read(block), None, None) for block in module.blocks]
 
     def describe(self, problems: Iterable[Problem]) -> list[str]:
         return [
