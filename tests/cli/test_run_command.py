@@ -64,7 +64,7 @@ def test_a_script_finds_its_neighbours_and_skips_its_main_block(designer):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_input_comes_from_a_file_or_stdin_in_any_unicode_encoding(designer, encoding):
-    file, content = script("def f(name): return name"), '{"name": "Zoë"}\r\n'.encode(encoding)
+    file, content = script("def f(x): return x['name']"), '{"name": "Zoë"}\r\n'.encode(encoding)
     Path("in.json").write_bytes(content)
     assert json.loads(designer("run", file, "--input-file", "in.json").stdout) == "Zoë"
     assert json.loads(designer("run", file, "--input-file", "-", stdin=content).stdout) == "Zoë"
