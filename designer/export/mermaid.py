@@ -1,5 +1,7 @@
 """A graph as a Mermaid flowchart. Names appear only inside quoted labels."""
 
+import re
+
 from designer.export.labels import caption, link_lines, printable
 from designer.export.layout import check_direction
 from designer.graph import Binding, Edge, Graph
@@ -37,7 +39,8 @@ def _quote(*lines: str) -> str:
 
 def _escape(text: str) -> str:
     """Mermaid reads HTML, Markdown, icons and maths in a label, so most punctuation becomes an entity code."""
-    text = printable(text)
+    # Even as entities, two dollar signs start a formula. A word joiner parts them unseen.
+    text = re.sub(r"\$(?=\$)", "$\u2060", printable(text))
 
     def is_plain(index: int, char: str) -> bool:
         if char in "_.":

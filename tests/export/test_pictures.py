@@ -33,7 +33,7 @@ def test_any_name_stays_text_in_every_format(graph_named, text):
     assert re.sub(r"\\(.)", lambda m: m[1].replace("n", "\n"), quoted).replace("&amp;", "&") == f"{text}\n{text}"
 
     label = re.fullmatch(r'  n0\("([^"<>`$%\\]*)<br>\1"\)', to_mermaid(graph).splitlines()[1])[1]
-    assert re.sub(r"#(\d+);", lambda m: chr(int(m[1])), label) == text
+    assert re.sub(r"#(\d+);", lambda m: chr(int(m[1])), label) == text.replace("$$", "$\u2060$")
 
     assert from_json(to_json(graph)).nodes[text].label == text
 
