@@ -26,6 +26,9 @@ from designer.store.format import Ref, to_text
 from designer.store.scalars import LOADERS
 from designer.store.tags import CONTAINERS, FACTORIES
 
+_SPLICED = ("splice", "more")
+_NUMBERED = (Frozen, str, bytes)
+_SHAPES = {tag: shape_of(cls) for tag, cls in CONTAINERS.items()}
 _IS_A: dict[str, Callable[[Any], bool]] = {
     "model": lambda cls: shape_of(cls) == "model",
     "dataclass": lambda cls: shape_of(cls) == "object" and hasattr(cls, "__dataclass_fields__"),
@@ -56,7 +59,7 @@ class Decoder:
         stored_piece: Callable[[int], Any],
         blob: Callable[[str], bytes | None],
     ) -> None:
-        self._numbering = numbering
+        self._known = numbering.known
         self._extensions = extensions
         self._classes = classes
         self._stored_piece = stored_piece
@@ -82,37 +85,44 @@ class Decoder:
             return self._tagged(ref)
         if number in self._pieces:
             return self._pieces[number]
-        # A line of splices is as long as the run, so it is followed by a loop.
+        piece = self._stored_piece(number)
+        if type(piece) is not str:
+            piece = self._line(number, piece) if piece[0] in _SPLICED else self._tagged(piece)
+        self._pieces[number] = piece
+        if type(piece) in _NUMBERED:
+            self._known[piece] = number
+        return piece
+
+    def _line(self, number: int, stored: list[Any]) -> Frozen:
+        """Follow splices back to a known record, then forward again. A loop, since a line is as long as its run."""
         line = []
-        while number not in self._pieces:
-            stored = self._stored_piece(number)
+        while True:
             line.append((number, stored))
-            if type(stored) is str or stored[0] not in ("splice", "more"):
-                break
             if stored[1] >= number:
                 raise ValueError("a piece is based on a later one")
             number = stored[1]
-        for number, stored in reversed(line):
-            piece = self._pieces[number] = stored if type(stored) is str else self._tagged(stored)
-            if type(piece) in (Frozen, str, bytes):
-                self._numbering.known[piece] = number
-        return piece
+            if number in self._pieces or (stored := self._stored_piece(number))[0] not in _SPLICED:
+                break
+        record: Frozen = self._ref([number])
+        for number, (tag, _, *splices) in reversed(line):
+            if tag == "more":
+                record = record.spliced([(record.count, record.count, splices[0])])
+            else:
+                record = record.spliced([(start, stop, self._refs(refs)) for start, stop, *refs in splices])
+            self._pieces[number] = record
+            self._known[record] = number
+        return record
 
     def _refs(self, refs: list[Ref]) -> tuple[Piece, ...]:
         return tuple([self._ref(ref) if type(ref) is list else ref for ref in refs])
 
     def _tagged(self, stored: list[Any]) -> Piece:
-        tag, detail = stored[:2]
+        tag, detail = stored[0], stored[1]
         if cls := CONTAINERS.get(tag):
             if cls is defaultdict and detail is not None:
                 detail = FACTORIES[detail]
-            return Frozen(shape_of(cls), cls, self._refs(stored[2:]), detail)
+            return Frozen(_SHAPES[tag], cls, self._refs(stored[2:]), detail)
         match tag:
-            case "splice":
-                return self._pieces[detail].spliced([(at[0], at[1], self._refs(at[2:])) for at in stored[2:]])
-            case "more":
-                base = self._pieces[detail]
-                return base.spliced([(base.count, base.count, stored[2])])
             case "model" | "dataclass" | "namedtuple":
                 return self._instance(tag, detail, self._refs(stored[2:]))
             case "text":

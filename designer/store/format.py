@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import pydantic_core
+
 from designer.store.errors import FormatError
 
 FORMAT = 1
@@ -19,6 +21,13 @@ def to_bytes(text: str) -> bytes:
 
 def to_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
+
+
+def from_json(data: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(data)  # several times quicker
+    except ValueError:  # it refuses lone surrogates, which a Python string may have
+        return json.loads(to_text(data))
 
 
 def check_format(version: object, owner: str) -> None:

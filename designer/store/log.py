@@ -4,7 +4,6 @@ A record is a checksum and two lines of JSON: a head that describes the version,
 Opening a run parses only the heads.
 """
 
-import json
 from bisect import bisect_right
 from collections.abc import Collection
 from functools import partial
@@ -13,15 +12,16 @@ from typing import Any
 from zlib import crc32
 
 from designer.state.values.classes import Classes
+from designer.state.values.collector import collector_paused
 from designer.state.values.frozen import Frozen
 from designer.store.base import Run, Store, run_name
 from designer.store.decoding import Decoder
 from designer.store.encoding import Encoder, Numbering
 from designer.store.errors import CorruptStoreError
-from designer.store.format import to_bytes, to_json, to_text
+from designer.store.format import from_json, to_bytes, to_json
 from designer.store.version import DELETED, Entry, Slot, Version, key_of
 
-_parse = json.JSONDecoder().raw_decode
+_CHECKSUM = 8
 
 
 def _checksum(number: int, payload: bytes) -> bytes:
@@ -33,11 +33,12 @@ class Log:
     def __init__(self, store: Store, run: Run, classes: Classes) -> None:
         self._store = store
         self._run = run
+        self._name = run_name(run.run_id, run.partition)
         self._lock = RLock()
         self._slots: list[Slot] = []
         self._slot_numbers: dict[Slot, int] = {}
         self._numbering = Numbering()
-        # For each record: the number of its first piece, and its pieces. Those are text until they are needed, and
+        # For each record: the number of its first piece, and its pieces. Those stay unparsed until needed, and are
         # None if this log wrote them: only another writer's records can make it need them.
         self._first_pieces: list[int] = []
         self._pieces: list[Any] = []
@@ -71,36 +72,35 @@ class Log:
 
     def read(self) -> tuple[list[Version], str | None]:
         """The versions that this log has neither read nor written yet, and the status that the last one gave."""
-        with self._lock:
+        with self._lock, collector_paused():
             records = self._store.read(self._run, len(self._pieces))
-            payloads = [self._verified(number, record) for number, record in enumerate(records, len(self._pieces))]
+            self._verify(records, len(self._pieces))
             versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
-            for number, payload in enumerate(payloads, len(self._pieces)):
-                head, end = _parse(payload)
+            for number, record in enumerate(records, len(self._pieces)):
+                head = from_json(record[_CHECKSUM : record.index(b"\n")])
                 parent, branch, cause, time, status, meta, count, new_slots, numbers, refs, named = head
                 if new_slots:
                     self._add_slots(list(map(tuple, new_slots)))
                 self._first_pieces.append(self._numbering.count)
-                self._pieces.append(payload[end + 1 :])
+                self._pieces.append(record)
                 self._numbering.count += count
-                entries = dict(zip(map(slot_at, numbers), refs, strict=True))
+                entries = dict(zip(map(slot_at, numbers), refs))  # noqa: B905
                 versions.append(Version(number, parent, branch, cause, time, entries, named, meta, load))
             return versions, status
 
     def load(self, entry: Entry, key: str) -> Frozen:
         if type(entry) is Frozen:
             return entry
-        with self._lock:
-            return self._decoder.decode(entry, f"{key!r} of {run_name(self._run.run_id, self._run.partition)}")
+        with self._lock, collector_paused():
+            return self._decoder.decode(entry, f"{key!r} of {self._name}")
 
-    def _verified(self, number: int, record: bytes) -> str:
-        payload = record[8:] if isinstance(record, bytes) else b""
-        if not payload or record[:8] != _checksum(number, payload):
-            raise CorruptStoreError(
-                f"Version {number} of {run_name(self._run.run_id, self._run.partition)} in {self._store!r} is damaged "
-                "or missing: it fails its checksum. Restore the store from a backup, or delete the run."
-            )
-        return to_text(payload)
+    def _verify(self, records: list[bytes], first: int) -> None:
+        for number, record in enumerate(records, first):
+            if type(record) is not bytes or record[:_CHECKSUM] != _checksum(number, record[_CHECKSUM:]):
+                raise CorruptStoreError(
+                    f"Version {number} of {self._name} in {self._store!r} is damaged or missing: it fails its "
+                    "checksum. Restore the store from a backup, or delete the run."
+                )
 
     def _add_slots(self, slots: list[Slot]) -> None:
         for slot in slots:
@@ -109,10 +109,14 @@ class Log:
 
     def _piece(self, number: int) -> Any:
         at = bisect_right(self._first_pieces, number) - 1
-        if self._pieces[at] is None:
-            for index, record in enumerate(self._store.read(self._run)[: len(self._pieces)]):
-                self._pieces[index] = self._pieces[index] or self._verified(index, record).partition("\n")[2]
         pieces = self._pieces[at]
-        if type(pieces) is str:
-            pieces = self._pieces[at] = _parse(pieces)[0]
+        if type(pieces) is not list:
+            record = pieces or self._read_back()[at]
+            pieces = self._pieces[at] = from_json(record[record.index(b"\n") :])
         return pieces[number - self._first_pieces[at]]
+
+    def _read_back(self) -> list[Any]:
+        records = self._store.read(self._run)
+        self._verify(records, 0)
+        self._pieces = [pieces or records[at] for at, pieces in enumerate(self._pieces)]
+        return self._pieces

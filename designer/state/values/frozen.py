@@ -12,7 +12,7 @@ from threading import Lock
 from typing import Any, Literal, cast
 
 from designer.state.values.shapes import Shape
-from designer.state.values.splices import Splice, cost, diff, identical
+from designer.state.values.splices import SPLICE_COST, Splice, cost, diff, identical
 
 Piece = Any
 Kind = Literal["scalar", "list", "tuple", "set", "dict", "model", "object", "array", "opaque", "live", "link"]
@@ -145,13 +145,12 @@ class Frozen:
             splices = diff(old, parts)
             # Starting afresh now and then keeps a replay linear in the length.
             if cost(splices) < len(parts) and self._spliced < 4 * len(parts):
-                return self._successor(splices, parts, len(parts))
+                return self._successor(splices, parts)
         return Frozen(self.shape, self.cls, tuple(parts), detail)
 
     def spliced(self, splices: Sequence[Splice]) -> "Frozen":
         """The record that these splices lead to. Nothing is copied."""
-        count = self.count + sum(len(items) - (stop - start) for start, stop, items in splices)
-        return self._successor(splices, None, count)
+        return self._successor(splices, None)
 
     def extended(self, tail: Sequence[Piece]) -> "Frozen":
         """The record with more parts at its end."""
@@ -160,16 +159,20 @@ class Frozen:
             if type(parts) is not list or len(parts) != self.count:
                 parts = list(self.parts())
             parts += tail  # earlier holders of this list read only their own count of it
-            return self._successor([(self.count, self.count, tail)], parts, len(parts))
+            return self._successor([(self.count, self.count, tail)], parts)
 
     def continued(self, text: str) -> "Frozen":
         """The record of a text that starts with this one."""
-        return self._successor([(self.count, self.count, text[self.count :])], text, len(text))
+        return self._successor([(self.count, self.count, text[self.count :])], text)
 
-    def _successor(self, splices: Sequence[Splice], parts: Any, count: int) -> "Frozen":
+    def _successor(self, splices: Sequence[Splice], parts: Any) -> "Frozen":
         successor = Frozen(self.shape, self.cls, (), self.detail)
-        successor.base, successor.splices, successor._parts, successor.count = self, splices, parts, count
-        successor._spliced = self._spliced + cost(splices)
+        count, spliced = self.count, self._spliced
+        for start, stop, items in splices:
+            count += len(items) - (stop - start)
+            spliced += SPLICE_COST + len(items)
+        successor.base, successor.splices, successor._parts = self, splices, parts
+        successor.count, successor._spliced = count, spliced
         if self.base is not None and parts is not None:
             self._parts = None
         return successor

@@ -8,6 +8,8 @@ from typing import Any
 Splice = tuple[int, int, Sequence[Any]]
 """Replace `[start:stop]` with the items. A series of splices applies in order."""
 
+SPLICE_COST = 2
+
 
 def identical(a: Sequence[Any], b: Sequence[Any]) -> bool:
     return len(a) == len(b) and all(map(is_, a, b))
@@ -15,7 +17,7 @@ def identical(a: Sequence[Any], b: Sequence[Any]) -> bool:
 
 def cost(splices: Iterable[Splice]) -> int:
     """Roughly how many items' worth of room the splices take."""
-    return sum(2 + len(items) for _, _, items in splices)
+    return sum(SPLICE_COST + len(items) for _, _, items in splices)
 
 
 def diff(old: Sequence[Any], new: Sequence[Any]) -> list[Splice]:

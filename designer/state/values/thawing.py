@@ -12,6 +12,7 @@ from pydantic_core import PydanticUndefined
 
 from designer.errors import DesignerError
 from designer.state.values.classes import Classes
+from designer.state.values.collector import collector_paused
 from designer.state.values.frozen import Frozen, Piece
 from designer.state.values.pickling import unpickle
 from designer.state.values.shapes import shape_of, slot_names
@@ -27,7 +28,8 @@ def thaw(frozen: Frozen, hints: Iterable[object] = ()) -> Any:
     A class that `hints` (classes or annotations) mention replaces the recorded class of the same name, so that values
     follow a class that was defined again. Fields that it has gained take their defaults.
     """
-    return _Thawing(Classes(hints) if hints else None).value(frozen.piece)
+    with collector_paused():
+        return _Thawing(Classes(hints) if hints else None).value(frozen.piece)
 
 
 class _Thawing:
@@ -37,10 +39,13 @@ class _Thawing:
 
     def value(self, piece: Piece) -> Any:
         if type(piece) is not Frozen:
-            if self._classes is not None and isinstance(piece, Enum):
+            if self._classes is not None and type(piece) is not str and isinstance(piece, Enum):
                 return getattr(self._classes.current(type(piece)), "__members__", {}).get(piece.name, piece)
             return piece
         cls: Any = piece.cls
+        if cls is dict and self._linkable is None and piece.shape == "dict":  # the commonest
+            parts = iter([part if type(part) is str else self.value(part) for part in piece.parts()])
+            return dict(zip(parts, parts))  # noqa: B905
         if self._classes is not None and shape_of(current := self._classes.current(cls)) == piece.shape:
             cls = current
         match piece.shape:

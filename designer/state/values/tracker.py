@@ -167,7 +167,7 @@ class _Pass:
         signs: tuple[Hashable, ...] = ()
         if len(values) >= SHORTEST_SPLICED:
             # `history + [message]` is a new list, but its ends give away which one it continues.
-            signs = (id(values[0]), id(values[1])), (id(values[-2]), id(values[-1])), cls
+            signs = (id(values[0]), id(values[1])), ("end", id(values[-2]), id(values[-1])), cls
             if like is None or like.count != len(values):
                 like = self._nearest(like, signs, values, cls, shape)
         olds = like.parts(keep=True) if like is not None else ()
@@ -187,7 +187,8 @@ class _Pass:
     ) -> Frozen | None:
         """The likeliest record for a long container to be a few edits away from."""
         first, last, any_of_its_class = signs
-        candidates = [like, *(self._recall(sign, cls) for sign in (first, last, (id(values[-3]), id(values[-2]))))]
+        last_but_one = "end", id(values[-3]), id(values[-2])
+        candidates = [like, *(self._recall(sign, cls) for sign in (first, last, last_but_one))]
         if not any(candidate and 2 * candidate.count >= len(values) for candidate in candidates):
             candidates.append(self._recall(any_of_its_class, cls))
         fitting = [candidate for candidate in candidates if candidate is not None and candidate.shape == shape]

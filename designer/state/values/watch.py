@@ -1,65 +1,79 @@
 """Find out at the speed of C that none of many small containers has changed."""
 
 from collections.abc import Sequence
+from gc import get_referents
 from itertools import chain
-from operator import attrgetter, is_
+from operator import is_
 from typing import Any
 
 from designer.state.values.frozen import Piece
-from designer.state.values.shapes import model_tables, shape_of, slot_names
+from designer.state.values.shapes import model_tables, shape_of, slot_names, take_apart
 from designer.state.values.splices import identical
 
 _MOST_CONTAINERS = 2048
-_attributes = attrgetter("__dict__")
 
 
 class Watch:
-    """The lengths of all containers within some values, and the identity of their keys and children."""
+    """The lengths of all containers within some values, and the identity of their keys and children.
 
-    __slots__ = ("_children", "_containers", "_lengths", "_owners", "_tables", "pieces")
+    The garbage collector's traversal lists children at twice the speed of iteration. It may skip a dict's keys.
+    """
+
+    __slots__ = ("_children", "_dicts", "_holders", "_keys", "_lengths", "_sized", "pieces")
 
     def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
         self.pieces = pieces
         """What the values were frozen to."""
-        self._containers: list[Any] = [values]
-        self._owners: list[Any] = []
-        if not all(self._add(child) for container in self._containers for child in container):
-            self._containers, self._owners = [], []
-        self._tables = list(map(_attributes, self._owners))
-        self._lengths = list(map(len, self._containers))
-        self._children = list(chain.from_iterable(self._containers))
-
-    def _add(self, value: Any) -> bool:
-        """Watch one more value. False if it can change in ways that lengths and identities do not show."""
-        cls: Any = type(value)
-        shape = shape_of(cls)
-        if shape in ("list", "tuple", "set"):
-            self._containers.append(value)
-        elif shape == "dict":
-            self._containers += value, value.values()
-        elif shape == "model":
-            self._owners.append(value)
-            fields, names_set, *others = model_tables(value)
-            self._containers += names_set, fields.values()
-            self._containers += [view for table in others if table is not None for view in (table, table.values())]
-        elif shape == "object" and cls.__dictoffset__ and not slot_names(cls):
-            self._owners.append(value)
-            self._containers += vars(value), vars(value).values()
-        elif shape not in ("scalar", "held", "live"):
-            return False
-        return len(self._containers) <= _MOST_CONTAINERS
+        self._sized: list[Any] = []
+        self._holders: list[Any] | None = _holders_within(values, self._sized)
+        if self._holders is None:
+            self._sized = []
+        self._dicts = [container for container in self._sized if isinstance(container, dict)]
+        self._lengths = list(map(len, self._sized))
+        self._keys = list(chain.from_iterable(self._dicts))
+        self._children = get_referents(values, *self._holders or ())
 
     def vouches_for(self, values: list[Any]) -> bool:
         """True if these are the watched values and nothing in them has changed. False may only mean "cannot tell"."""
-        containers = self._containers
         return (
-            bool(containers)
-            and identical(values, containers[0])
-            and list(map(len, containers)) == self._lengths
-            and all(map(is_, map(_attributes, self._owners), self._tables))
-            and all(map(is_, chain.from_iterable(containers), self._children))
+            self._holders is not None
+            and list(map(len, self._sized)) == self._lengths
+            and identical(get_referents(values, *self._holders), self._children)
+            and all(map(is_, chain.from_iterable(self._dicts), self._keys))
         )
 
     def worth_renewing(self, pieces: Sequence[Piece]) -> bool:
         """False if these very pieces have already proved impossible to watch."""
-        return bool(self._containers) or not identical(pieces, self.pieces)
+        return self._holders is not None or not identical(pieces, self.pieces)
+
+
+def _holders_within(values: list[Any], sized: list[Any]) -> list[Any] | None:
+    """Every container and instance within the values, those with a length also in `sized`.
+
+    None if there are too many, or if one can change in ways that lengths and identities do not show.
+    """
+    holders: list[Any] = []
+    waiting = list(values)
+    for value in waiting:
+        cls: Any = type(value)
+        shape = shape_of(cls)
+        if shape in ("scalar", "held", "live"):
+            continue
+        if shape in ("list", "tuple", "set", "dict"):
+            sized.append(value)
+            waiting += take_apart(value, shape)[0]
+        elif shape == "model" and not hasattr(cls, "_sa_class_manager"):
+            waiting += model_tables(value)
+        elif shape == "object" and not cls.__dictoffset__:
+            parts = take_apart(value, shape)[0]
+            if len(parts) < 2 * len(slot_names(cls)):
+                return None
+            waiting += parts
+        elif shape == "object" and not slot_names(cls):
+            waiting.append(object.__getattribute__(value, "__dict__"))
+        else:
+            return None
+        holders.append(value)
+        if len(holders) > _MOST_CONTAINERS:
+            return None
+    return holders
