@@ -6,9 +6,10 @@ from concurrent.futures import Future
 from functools import cache
 from typing import Any, TypeVar
 
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 
-from designer.widget.host import PlainHost
+from designer.widget.host import Cell, PlainHost
+from kernel_ext.cells import CellLog
 
 T = TypeVar("T")
 
@@ -16,13 +17,32 @@ T = TypeVar("T")
 class IPythonHost(PlainHost):
     def __init__(self, shell: InteractiveShell) -> None:
         self.shell = shell
+        self._log = CellLog(shell)
+        self._before_cell: list[Callable[[Cell], None]] = []
         self._after_cell: list[Callable[[], None]] = []
+        shell.events.register("pre_run_cell", self._cell_starts)
         shell.events.register("post_run_cell", self._cell_ran)
 
     @property
     def namespace(self) -> dict[str, Any]:
         namespace: dict[str, Any] = self.shell.user_ns
         return namespace
+
+    def cells(self) -> list[Cell]:
+        return self._log.cells
+
+    def running_cell(self) -> Cell | None:
+        return self._log.running
+
+    def cell_of(self, filename: str) -> Cell | None:
+        return self._log.cell_of(filename)
+
+    def name_code(self, cell: Cell) -> str:
+        return self._log.name_code(cell)
+
+    def before_cell(self, callback: Callable[[Cell], None]) -> Callable[[], None]:
+        self._before_cell.append(callback)
+        return lambda: self._before_cell.remove(callback)
 
     def after_cell(self, callback: Callable[[], None]) -> Callable[[], None]:
         self._after_cell.append(callback)
@@ -34,7 +54,13 @@ class IPythonHost(PlainHost):
             return super().call_on_kernel(function)
         return asyncio.run_coroutine_threadsafe(function(), kernel.io_loop.asyncio_loop)
 
-    def _cell_ran(self, _result: object) -> None:
+    def _cell_starts(self, info: ExecutionInfo) -> None:
+        if cell := self._log.start(info):
+            for callback in list(self._before_cell):
+                callback(cell)
+
+    def _cell_ran(self, result: ExecutionResult | None) -> None:
+        self._log.end(result)
         for callback in list(self._after_cell):
             callback()
 

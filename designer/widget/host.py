@@ -3,17 +3,39 @@
 import sys
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from designer.errors import UsageError
 
 T = TypeVar("T")
 
 
+class Cell(NamedTuple):
+    """One run of a cell. The id of a cell that ran before we were loaded is not known."""
+
+    id: str | None
+    number: int | None
+    text: str
+
+
 class Host(Protocol):
     @property
     def namespace(self) -> dict[str, Any]:
         """The user's variables."""
+
+    def cells(self) -> list[Cell]:
+        """Every run of a cell so far, oldest first."""
+
+    def running_cell(self) -> Cell | None: ...
+
+    def cell_of(self, filename: str) -> Cell | None:
+        """The cell whose code was compiled under this name."""
+
+    def name_code(self, cell: Cell) -> str:
+        """A name to compile a cell's text under, by which tracebacks and `inspect` find that text."""
+
+    def before_cell(self, callback: Callable[[Cell], None]) -> Callable[[], None]:
+        """Call back whenever a cell is about to run, until the returned function is called."""
 
     def after_cell(self, callback: Callable[[], None]) -> Callable[[], None]:
         """Call back whenever a cell has run, until the returned function is called."""
@@ -29,6 +51,21 @@ class PlainHost:
     def namespace(self) -> dict[str, Any]:
         return vars(sys.modules["__main__"])
 
+    def cells(self) -> list[Cell]:
+        return []
+
+    def running_cell(self) -> Cell | None:
+        return None
+
+    def cell_of(self, filename: str) -> Cell | None:
+        return None
+
+    def name_code(self, cell: Cell) -> str:
+        return "<cell>"
+
+    def before_cell(self, callback: Callable[[Cell], None]) -> Callable[[], None]:
+        return lambda: None
+
     def after_cell(self, callback: Callable[[], None]) -> Callable[[], None]:
         return lambda: None
 
@@ -36,11 +73,14 @@ class PlainHost:
         raise UsageError("thread='kernel' needs a Jupyter kernel, and this is not one. Leave the option out.")
 
 
+_PLAIN = PlainHost()
+
+
 def current_host() -> Host:
     ipython = sys.modules.get("IPython")
     shell = ipython and ipython.get_ipython()
     if not shell:
-        return PlainHost()
+        return _PLAIN
     from kernel_ext.host import host_for
 
     return host_for(shell)

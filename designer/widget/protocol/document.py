@@ -1,31 +1,161 @@
-"""Messages about the graph's source: what it holds, and edits to it."""
+"""Messages about a graph's source: what it holds, edits to it, and the cells that it lives in.
 
-from typing import Any
+Offsets count UTF-16 units in a text whose lines end in LF, as the Code pane does.
+"""
 
-from designer.widget.protocol import Request, Topic
+from typing import Literal
+
+from pydantic import Field
+
+from designer.source import Edit
+from designer.widget.protocol import Message, Request, Topic
+
+
+class GraphNotes(Message):
+    """What is kept about a graph in its cell's metadata."""
+
+    positions: dict[str, tuple[float, float]] = {}
+    unchecked: bool = False
+    """The editor wrote ``validate=False``, and may take it out."""
+
+
+class CellText(Message):
+    """The text that a cell should hold. A cell is known by its id, or else by its text and execution count."""
+
+    buffer: int
+    label: str
+    id: str | None
+    number: int | None
+    text: str
+    replaces: str | None
+    """What the cell held when it was last seen, while `text` has yet to be written over that."""
+    notes: dict[str, GraphNotes]
+
+
+class Crumb(Message):
+    name: str
+    kind: str
+
+
+class ProblemView(Message):
+    message: str
+    hint: str
+    line: int | None
+    nodes: list[str]
+    edges: list[tuple[str, str]]
+    keys: list[str]
 
 
 class DocumentState(Topic):
     version: int
-    name: str
     path: list[str]
-    problems: list[str]
+    crumbs: list[Crumb]
+    """The outermost graph, then one for each step of the path."""
+    buffer: int
+    """The cell or file of the graph on show."""
+    label: str
+    text: str
+    readable: bool
+    """False while the text does not parse, and the picture is of the last one that did."""
+    problems: list[ProblemView]
+    positions: dict[str, tuple[float, float]]
+    cells: list[CellText]
+    file_faults: list[str]
+    overtaken: list[str]
+    """The cells that changed before an edit reached them."""
     can_undo: bool
     can_redo: bool
 
 
 class ApplyEdits(Request[None]):
     version: int
-    edits: list[Any]
+    edits: list[Edit]
 
 
 class Undo(Request[None]):
-    pass
-
-
-class Redo(Request[None]):
-    pass
+    redo: bool = False
 
 
 class ShowPath(Request[None]):
     path: list[str]
+
+
+class SavePositions(Request[None]):
+    path: list[str]
+    positions: dict[str, tuple[float, float]]
+
+
+class SawCell(Request[None]):
+    """What a cell holds now. `notes` is its metadata, which may have been edited into anything."""
+
+    buffer: int
+    id: str
+    text: str
+    notes: object = None
+
+
+class DismissOvertaken(Request[None]):
+    pass
+
+
+class Retype(Request[None]):
+    """Typing in the Code pane. Refused unless the text is still `before`."""
+
+    buffer: int
+    before: str
+    after: str
+
+
+class NodeRef(Message):
+    type: Literal["node"] = "node"
+    name: str
+
+
+class KeyRef(Message):
+    type: Literal["key"] = "key"
+    name: str
+
+
+class EdgeRef(Message):
+    type: Literal["edge"] = "edge"
+    source: str
+    target: str
+
+
+class BindingRef(Message):
+    type: Literal["binding"] = "binding"
+    node: str
+    key: str
+    access: Literal["read", "write"]
+    index: int
+
+
+class ScopeRef(Message):
+    type: Literal["scope"] = "scope"
+    index: int
+
+
+Ref = NodeRef | KeyRef | EdgeRef | BindingRef | ScopeRef
+
+
+class ElementsIn(Request[list[Ref]]):
+    """What is written at a cursor, or wholly inside a range."""
+
+    start: int
+    end: int
+
+
+class SpansOf(Request[list[tuple[int, int]]]):
+    elements: list[Ref] = Field(max_length=20_000)
+
+
+class Completion(Message):
+    label: str
+    type: Literal["function", "class", "namespace", "variable", "property", "text"]
+
+
+class Complete(Request[list[Completion]]):
+    """The kernel's names, or the attributes of the dotted name `owner`; in a string, the nodes and state keys."""
+
+    owner: str = ""
+    in_string: bool = False

@@ -1,0 +1,104 @@
+"""`Designer`: the editor and debugger for one graph, as a widget."""
+
+import os
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from designer.dsl import DiagramSchema
+from designer.errors import UsageError
+from designer.source import Edit, Source, SourceError
+from designer.widget import canvas
+from designer.widget.document import Document, OpenGraph, workspace_of
+from designer.widget.document.service import DocumentService
+from designer.widget.exporting import ExportService
+from designer.widget.frontend import Frontend
+from designer.widget.host import Cell, current_host
+from designer.widget.run import RunController
+
+if TYPE_CHECKING:
+    from designer.debug import Debugger
+
+
+class Designer(Frontend):
+    """Edit a graph on a canvas, and step through its runs.
+
+    Edits are written to the cell or file that defines the graph. `input`, `state` and `store` are for its runs,
+    which have a thread of their own unless `thread` is ``"kernel"``. Running the editor's cell again closes it.
+    """
+
+    def __init__(
+        self,
+        schema: DiagramSchema | OpenGraph,
+        input: Any = None,
+        state: Any = None,
+        store: Any = None,
+        *,
+        thread: Literal["worker", "kernel"] = "worker",
+    ) -> None:
+        if thread not in ("worker", "kernel"):
+            raise UsageError(f"thread must be 'worker' or 'kernel', not {thread!r}.")
+        host = current_host()
+        workspace = workspace_of(host)
+        self._cell = host.running_cell()
+        with workspace.lock:
+            graph = schema if isinstance(schema, OpenGraph) else workspace.graph_of(_checked(schema))
+            self._document = Document(graph, self._cell and workspace.buffer_of_cell(self._cell))
+        super().__init__()
+        DocumentService(self._channel, self._document)
+        canvas.attach(self._channel, self._document, host)
+        self._run = RunController(
+            self._channel, self._document, host, input=input, state=state, store=store, thread=thread
+        )
+        ExportService(self._channel, self._document, self._run)
+        self._stop_watching = host.before_cell(self._close_if_replaced)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], graph: str | None = None, **options: Any) -> Self:
+        """Edit a graph in a Python file: the one named after ``as``, or the last. The file runs when the graph does."""
+        workspace = workspace_of(current_host())
+        with workspace.lock:
+            opened = workspace.graph_in(workspace.buffer_of_file(path), graph)
+            if opened.source.block is None and opened.source.syntax_error is None:
+                raise SourceError(f"{path} defines no graph. A graph is a `with Define(...) as Name:` block.")
+        return cls(opened, **options)
+
+    @property
+    def source(self) -> Source:
+        """The graph's text as it now stands, parsed."""
+        with self._document.lock:
+            return self._document.root.latest
+
+    @property
+    def schema(self) -> DiagramSchema:
+        """The graph as the canvas shows it, built again first if it has been edited."""
+        return self._document.fresh_schema()
+
+    @property
+    def debugger(self) -> "Debugger | None":
+        """The run that the editor shows."""
+        return self._run.debugger
+
+    def edit(self, *edits: Edit) -> None:
+        """Make edits from `designer.source` to the graph on show, as a gesture on the canvas would."""
+        self._document.apply(*edits)
+
+    def close(self) -> None:
+        """End the editor's threads and its link to the page. The graph and its edits stay."""
+        if vars(self).get("_stop_watching") and self.comm is not None:
+            self._stop_watching()
+            self._run.close()
+            self._document.close()
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"<Designer of {self._document.root.source.graph.name!r}>"
+
+    def _close_if_replaced(self, cell: Cell) -> None:
+        if self._cell is not None and cell.id is not None and cell.id == self._cell.id:
+            self.close()
+
+
+def _checked(schema: object) -> DiagramSchema:
+    if isinstance(schema, DiagramSchema):
+        return schema
+    hint = "Designer.open(path) opens a file." if isinstance(schema, str | os.PathLike) else "Pass `Name`, not `Name()`."
+    raise UsageError(f"Designer needs the Name of a `with Define(...) as Name:` block, not a {type(schema).__name__}. {hint}")

@@ -1,0 +1,196 @@
+"""One graph that is open for editing: its source as it now stands, and the schema that was last built from it."""
+
+import ast
+import re
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from designer.dsl import DiagramSchema
+from designer.graph import Graph, Problem
+from designer.source import Code, NamespaceResolver, Source, SourceError, StateClass, parse
+from designer.widget.document.buffers import Buffer
+from designer.widget.protocol.document import GraphNotes
+
+if TYPE_CHECKING:
+    from designer.widget.document.workspace import Workspace
+
+_CELL_MAGIC = re.compile(r"\s*%%designer\b")
+
+
+def as_schema(value: object) -> DiagramSchema | None:
+    """Unlike isinstance, this runs none of the value's code."""
+    return value if issubclass(type(value), DiagramSchema) else None  # type: ignore[return-value]
+
+
+class OpenGraph:
+    """Shared by every editor of the graph, and kept when its cell runs again. Use it under the workspace's lock."""
+
+    def __init__(self, workspace: "Workspace", buffer: Buffer, variable: str | None) -> None:
+        self.workspace, self.buffer = workspace, buffer
+        self.schema: DiagramSchema | None = None
+        self.built_from: str | None = None
+        """The block that gave the schema, as a syntax tree. None if it has not run to its end."""
+        self.bound: dict[str, object] = {}
+        """The functions, classes and graphs that the block's names stood for then."""
+        self._good = self._latest = self._first_source(variable)
+        self._epoch = workspace.epoch
+        self._fault: Problem | None = None
+        self._state_buffer: tuple[str | None, int, Buffer | None] = (None, -1, None)
+        self._state_source: Source | None = None
+        self.note_buffer, self._note_prefix = buffer, ""
+
+    @property
+    def source(self) -> Source:
+        """The last text that had the graph in it."""
+        self._catch_up()
+        return self._good
+
+    @property
+    def latest(self) -> Source:
+        """The text as it is, which may not parse."""
+        self._catch_up()
+        return self._latest
+
+    @property
+    def is_readable(self) -> bool:
+        return self.latest is self._good and self._good.block is not None
+
+    @property
+    def problems(self) -> list[Problem]:
+        if self.is_readable or self._good.block is None:
+            return self.latest.problems
+        gone = Problem("no-graph", f"The graph is no longer in {self.buffer.label}.", "Undo, or write it again.")
+        return [self._fault or self.latest.syntax_error or gone]
+
+    @property
+    def variable(self) -> str:
+        return self._good.variable or self._good.graph.name
+
+    @property
+    def built(self) -> Graph | None:
+        return None if self.schema is None else self.schema.built
+
+    @property
+    def defers_checks(self) -> bool:
+        return _CELL_MAGIC.match(self.buffer.text) is not None
+
+    @property
+    def notes(self) -> GraphNotes:
+        return self.note_buffer.notes.get(self._note_prefix + self.variable, GraphNotes())
+
+    def note(self, **changes: object) -> None:
+        self.note_buffer.notes[self._note_prefix + self.variable] = self.notes.model_copy(update=changes)
+
+    def keep_notes_in(self, buffer: Buffer) -> None:
+        """A file has no metadata, so its notes go with the cell that shows it."""
+        self.note_buffer, self._note_prefix = buffer, f"{self.buffer.label}:"
+
+    def take(self, source: Source) -> None:
+        """Use a source that an edit gave, which saves parsing its text again."""
+        self._good = self._latest = source
+
+    def adopt(self, schema: DiagramSchema | None, text: str, *, finished: bool = True) -> None:
+        """Note that running `text` gave this schema, or got only part of the way."""
+        built = schema.built if schema is not None and finished else None
+        ran = self._parse(text, self.variable, built)
+        statement = ran.block.statement if ran.block else None
+        self.schema = schema
+        self.built_from = ast.dump(statement) if statement and built else None
+        self.bound = self._names_used_by(statement) if statement and ran.statement else {}
+        self.take(ran)
+
+    def inner(self, node: str) -> "OpenGraph | None":
+        """The graph that a node runs. None if it runs none."""
+        source = self.source
+        if node not in source.nodes or source.nodes[node].nested is None:
+            return None
+        func, built = source.nodes[node].func, self.built
+        schema = as_schema(self._look_up(func.text)) if isinstance(func, Code) else None
+        if schema is None and built and node in built.nodes:
+            schema = as_schema(built.nodes[node].func)
+        if (nested := source.nested(node)) is not None:
+            graph = self.workspace.graph_in(self.buffer, nested.variable)
+            if graph.schema is None and schema is not None and self.buffer.ran is not None:
+                with suppress(SourceError):
+                    graph.adopt(schema, self.buffer.ran)
+            return graph
+        return None if schema is None else self.workspace.graph_of(schema)
+
+    def inner_graphs(self) -> list["OpenGraph"]:
+        """Those of the nested graphs whose source can be found."""
+        found = []
+        for name, node in self.source.nodes.items():
+            with suppress(SourceError):
+                if node.nested is not None and (graph := self.inner(name)):
+                    found.append(graph)
+        return list(dict.fromkeys(found))
+
+    def class_buffer(self, name: str | None = None) -> Buffer | None:
+        """The text that defines a class: the graph's state class by default."""
+        name = name or self.source.state_class_name
+        if name is None:
+            return None
+        if self.source.state_class(name):
+            return self.buffer
+        if self._state_buffer[:2] != (name, self.workspace.epoch):
+            self._state_buffer = (name, self.workspace.epoch, self._find_class(name))
+        return self._state_buffer[2]
+
+    @property
+    def state_source(self) -> Source | None:
+        buffer = self.class_buffer()
+        if buffer is None or buffer is self.buffer:
+            return buffer and self.source
+        if self._state_source is None or self._state_source.text != buffer.text:
+            self._state_source = parse(buffer.text, filename=buffer.label)
+        return self._state_source
+
+    @property
+    def state_class(self) -> StateClass | None:
+        source = self.state_source
+        return source and source.state_class(self.source.state_class_name)
+
+    def _find_class(self, name: str) -> Buffer | None:
+        value = self.buffer.namespace.get(name)
+        module = sys.modules.get(value.__module__) if isinstance(value, type) else None
+        if module is not None and vars(module) is not self.workspace.host.namespace:
+            return self.workspace.buffer_of_module(module)
+        return self.workspace.cell_with_class(name)
+
+    def _first_source(self, variable: str | None) -> Source:
+        """From the text as it is; or as it ran, if the graph has been typed out of it since."""
+        with suppress(SourceError):
+            if (source := self._parse(self.buffer.text, variable, None)).block is not None:
+                return source
+        return self._parse(self.buffer.ran or self.buffer.text, variable, None)
+
+    def _parse(self, text: str, variable: str | None, built: Graph | None) -> Source:
+        resolver = None if self.buffer.ran is None else NamespaceResolver(self.buffer.namespace)
+        return parse(text, variable, built, resolver=resolver, filename=self.buffer.label)
+
+    def _catch_up(self) -> None:
+        if self._latest.text == self.buffer.text and self._epoch == self.workspace.epoch:
+            return
+        self._epoch = self.workspace.epoch
+        try:
+            latest, self._fault = self._good.with_text(self.buffer.text), None
+        except SourceError as error:
+            latest, self._fault = parse(""), Problem("unreadable", str(error))
+        self._latest = latest
+        others = {block.variable for block in self._good.graphs} - {self._good.variable}
+        if latest.block is not None and latest.variable not in others:
+            self._good = latest
+
+    def _look_up(self, dotted: str) -> object:
+        root, *attributes = dotted.split(".")
+        value = self.buffer.namespace.get(root)
+        for attribute in attributes:
+            value = vars(value).get(attribute) if type(value) is type(sys) else None
+        return value
+
+    def _names_used_by(self, statement: ast.stmt) -> dict[str, object]:
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        used = {name.id for name in names} - {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+        namespace = self.buffer.namespace
+        return {name: namespace[name] for name in used if callable(namespace.get(name))}

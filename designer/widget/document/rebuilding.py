@@ -1,0 +1,172 @@
+"""Bring a schema up to date with its text, by running as little of the user's code as will do it."""
+
+import ast
+import inspect
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from designer.dsl import DiagramSchema, deferred_checks
+from designer.errors import UsageError
+from designer.graph import GraphError
+from designer.source import Source, Statement
+from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
+from designer.widget.document.graphs import OpenGraph, as_schema
+
+# The user's code runs under this lock and not the workspace's, so editing goes on meanwhile.
+_building = threading.RLock()
+
+
+def family(graph: OpenGraph) -> list[OpenGraph]:
+    """A graph and all those nested in it."""
+    found = [graph]
+    for each in found:
+        found += [inner for inner in each.inner_graphs() if inner not in found]
+    return found
+
+
+def is_outdated(graph: OpenGraph) -> bool:
+    return any(map(_has_changed, family(graph)))
+
+
+def expire(graph: OpenGraph) -> None:
+    """Have the next use of the graph's schema, from anywhere, build it again first."""
+    if graph.schema is not None:
+        graph.schema.supersede(partial(_rebuild, graph))
+
+
+def fresh_schema(graph: OpenGraph) -> DiagramSchema:
+    with graph.workspace.lock:
+        schema = graph.schema
+        if schema is not None and is_outdated(graph):
+            expire(graph)
+    return _rebuild(graph) if schema is None else schema.current()
+
+
+def _has_changed(graph: OpenGraph) -> bool:
+    block, namespace = graph.source.block, graph.buffer.namespace
+    if block is None or not graph.is_readable or graph.buffer.ran is None:
+        return True
+    rebound = any(namespace.get(name, value) is not value for name, value in graph.bound.items())
+    return rebound or ast.dump(block.statement) != graph.built_from or bool(_definitions_to_run(graph))
+
+
+def _definitions_to_run(graph: OpenGraph) -> list[tuple[Buffer, Source, Statement]]:
+    found = [(graph.buffer, graph.source, each) for each in graph.buffer.definitions_to_run(graph.source)]
+    buffer, source, name = graph.class_buffer(), graph.state_source, graph.source.state_class_name
+    if buffer is None or source is None or buffer is graph.buffer:
+        return found
+    needed = [each for each in buffer.definitions_to_run(source) if definition_name(each) in (None, name)]
+    return [*((buffer, source, each) for each in needed), *found]
+
+
+def _rebuild(graph: OpenGraph, outer: tuple[OpenGraph, ...] = ()) -> DiagramSchema:
+    lock = graph.workspace.lock
+    with _building:
+        with lock:
+            if graph.schema is not None and not is_outdated(graph):
+                return graph.schema
+            source = _readable_source(graph)
+            inners = [each for each in graph.inner_graphs() if each not in (graph, *outer) and is_outdated(each)]
+            definitions = _definitions_to_run(graph)
+        if isinstance(graph.buffer, FileBuffer) and graph.buffer.ran is None:
+            schema = _run_file(graph.buffer, source)
+        else:
+            statement = _block_statement(graph, source)
+            for buffer, written_in, definition in definitions:
+                _define(buffer, written_in, definition, graph.buffer.namespace)
+            for inner in inners:
+                _replace(inner, (*outer, graph))
+            schema = _run_block(graph, source, statement)
+        with lock:
+            graph.adopt(schema, source.text)
+            graph.workspace.names_changed()
+        return schema
+
+
+def _replace(inner: OpenGraph, outer: tuple[OpenGraph, ...]) -> None:
+    earlier = inner.schema
+    schema = _rebuild(inner, outer)
+    if earlier is not None and earlier is not schema:
+        earlier.supersede(lambda: schema)
+
+
+def _readable_source(graph: OpenGraph) -> Source:
+    if not graph.is_readable:
+        raise GraphError(*graph.problems, graph=graph.source.graph.name)
+    return graph.source
+
+
+def _block_statement(graph: OpenGraph, source: Source) -> Statement:
+    assert source.block is not None
+    if source.statement is None:
+        raise UsageError(
+            f"The graph {source.graph.name!r} has been edited, and only {source.block.function}() can build it. "
+            f"Run {graph.buffer.label} again, and then whatever calls {source.block.function}()."
+        )
+    return source.statement
+
+
+def _execute(buffer: Buffer, source: Source, statement: Statement) -> None:
+    code = statement.compile(buffer.filename_for(source.text))
+    if code.co_flags & inspect.CO_COROUTINE:
+        raise UsageError(f"Line {statement.line} of {buffer.label} awaits, so it cannot run by itself. Run it all again.")
+    with deferred_checks():
+        exec(code, buffer.namespace)
+
+
+def _define(buffer: Buffer, source: Source, statement: Statement, user: dict[str, Any]) -> None:
+    name = definition_name(statement) or ""
+    imported = name in user and user[name] is buffer.namespace.get(name)
+    _execute(buffer, source, statement)
+    buffer.has_defined(statement)
+    if imported:
+        user[name] = buffer.namespace[name]
+
+
+def _run_block(graph: OpenGraph, source: Source, statement: Statement) -> DiagramSchema:
+    namespace, variable = graph.buffer.namespace, source.variable or ""
+    earlier = namespace.get(variable)
+    held = as_schema(earlier)
+    is_ours = earlier is None or (held is not None and (graph.schema is None or held.built is graph.built))
+    try:
+        _execute(graph.buffer, source, statement)
+        schema = _schema_named(source, namespace)
+    except BaseException:
+        is_ours = earlier is None
+        raise
+    finally:
+        # The name may have been given to something else since; and half a graph is of no use to anyone.
+        if not is_ours:
+            namespace[variable] = earlier
+    return schema
+
+
+def _run_file(buffer: FileBuffer, source: Source) -> DiagramSchema:
+    with _importing_beside(buffer), deferred_checks():
+        exec(compile(source.text, buffer.filename_for(source.text), "exec", dont_inherit=True), buffer.namespace)
+    buffer.has_run(source.text)
+    return _schema_named(source, buffer.namespace)
+
+
+def _schema_named(source: Source, namespace: dict[str, Any]) -> DiagramSchema:
+    schema = as_schema(namespace.get(source.variable or ""))
+    if schema is None:
+        raise UsageError(
+            f"The graph {source.graph.name!r} is not left in a variable. "
+            "Define it at the top level, as `with Define(...) as Name:`."
+        )
+    return schema
+
+
+@contextmanager
+def _importing_beside(buffer: FileBuffer) -> Iterator[None]:
+    folder = str(buffer.file.path.parent)
+    sys.path.insert(0, folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)

@@ -1,0 +1,112 @@
+"""A document, as the page sees and changes it."""
+
+from pydantic import TypeAdapter, ValidationError
+
+from designer.errors import UsageError
+from designer.graph import Problem
+from designer.widget.channel import Channel
+from designer.widget.document.buffers import CellBuffer, FileBuffer
+from designer.widget.document.code_pane import CodePane
+from designer.widget.document.document import Document
+from designer.widget.document.page_text import page_text
+from designer.widget.protocol.document import (
+    ApplyEdits,
+    CellText,
+    Crumb,
+    DismissOvertaken,
+    DocumentState,
+    GraphNotes,
+    ProblemView,
+    SavePositions,
+    SawCell,
+    ShowPath,
+    Undo,
+)
+
+_NOTES = TypeAdapter(dict[str, GraphNotes])
+
+
+class DocumentService:
+    def __init__(self, channel: Channel, document: Document) -> None:
+        self._document, self._workspace = document, document.workspace
+        CodePane(channel, document)
+        channel.handle(ApplyEdits, lambda request: document.apply(*request.edits, version=request.version))
+        channel.handle(Undo, lambda request: document.undo(redo=request.redo))
+        channel.handle(ShowPath, lambda request: document.show(request.path))
+        channel.handle(SavePositions, self._save_positions)
+        channel.handle(SawCell, self._saw_cell)
+        channel.handle(DismissOvertaken, self._dismiss)
+        channel.provide(DocumentState, self._state)
+        document.subscribe(lambda: channel.touch(DocumentState))
+
+    def _state(self) -> DocumentState:
+        document = self._document
+        with document.lock:
+            levels, buffers = document.levels(), document.buffers
+            graph = levels[-1]
+            return DocumentState(
+                version=document.version,
+                path=list(document.path),
+                crumbs=[Crumb(name=each.source.graph.name, kind=each.source.graph.kind) for each in levels],
+                buffer=graph.buffer.id,
+                label=graph.buffer.label,
+                text=page_text(graph.buffer.text),
+                readable=graph.is_readable,
+                problems=[_problem_view(each) for each in graph.problems],
+                positions=document.positions,
+                cells=[_cell_text(each) for each in buffers if isinstance(each, CellBuffer)],
+                file_faults=[each.fault for each in buffers if isinstance(each, FileBuffer) and each.fault],
+                overtaken=[each.label for each in buffers if each in self._workspace.overtaken],
+                can_undo=document.can_undo(),
+                can_redo=document.can_undo(redo=True),
+            )
+
+    def _save_positions(self, request: SavePositions) -> None:
+        with self._document.lock:
+            if tuple(request.path) == self._document.path:
+                self._document.move(request.positions)
+
+    def _saw_cell(self, request: SawCell) -> None:
+        with self._document.lock:
+            buffer = self._workspace.buffers.get(request.buffer)
+            if not isinstance(buffer, CellBuffer):
+                raise UsageError(f"The kernel has no cell {request.buffer}. Run the editor's cell again.")
+            buffer.cell = buffer.cell._replace(id=request.id)
+            buffer.notes = {**_read_notes(request.notes), **buffer.notes}
+            self._workspace.saw_cell(buffer, request.text)
+
+    def _dismiss(self, _request: DismissOvertaken) -> None:
+        with self._document.lock:
+            self._workspace.overtaken.difference_update(self._document.buffers)
+            self._workspace.notify()
+
+
+def _read_notes(metadata: object) -> dict[str, GraphNotes]:
+    """Notes are a convenience: a graph opens without them if they are not ours to read."""
+    try:
+        return _NOTES.validate_python(metadata)
+    except ValidationError:
+        return {}
+
+
+def _cell_text(buffer: CellBuffer) -> CellText:
+    return CellText(
+        buffer=buffer.id,
+        label=buffer.label,
+        id=buffer.cell.id,
+        number=buffer.cell.number,
+        text=buffer.text,
+        replaces=None if buffer.is_written else buffer.in_cell,
+        notes=buffer.notes,
+    )
+
+
+def _problem_view(problem: Problem) -> ProblemView:
+    return ProblemView(
+        message=problem.message,
+        hint=problem.hint,
+        line=problem.location.line if problem.location else None,
+        nodes=list(problem.nodes),
+        edges=list(problem.edges),
+        keys=list(problem.keys),
+    )

@@ -1,0 +1,232 @@
+"""All the texts and graphs that are open in a kernel. Editors share them, so two views of a cell cannot disagree."""
+
+import os
+import re
+import sys
+import sysconfig
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from designer.dsl import DiagramSchema
+from designer.graph import Graph
+from designer.source import Block, SourceError, SourceFile, StaleFileError, parse
+from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer
+from designer.widget.document.graphs import OpenGraph, as_schema
+from designer.widget.document.history import History, Step
+from designer.widget.document.rebuilding import expire, family, is_outdated
+from designer.widget.host import Cell, Host
+
+
+class Workspace:
+    """Hold `lock` to call anything here, or on its graphs and buffers."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.lock = threading.RLock()
+        self.history = History()
+        self.buffers: dict[int, Buffer] = {}
+        self.epoch = 0
+        """Counts the times that the user's names may have changed."""
+        self.overtaken: set[Buffer] = set()
+        """Cells that were typed in, or run, before an edit reached them."""
+        self.listeners: list[Callable[[], None]] = []
+        self._graphs: list[OpenGraph] = []
+        self._running: CellBuffer | None = None
+        host.before_cell(self._cell_starts)
+        host.after_cell(self._cell_ends)
+
+    def buffer_of_cell(self, cell: Cell) -> CellBuffer:
+        known = self._known_cell(cell)
+        if known is None:
+            runs = [each for each in self.host.cells() if cell.id is not None and each.id == cell.id]
+            known = CellBuffer(runs[-1] if runs else cell, self.host)
+            self.buffers[known.id] = known
+        return known
+
+    def buffer_of_file(self, path: str | os.PathLike[str], module: ModuleType | None = None) -> FileBuffer:
+        """With `module`, the file as that imported module. Without, as one that the editor runs by itself."""
+        file = SourceFile.read(Path(path).expanduser().absolute())
+        for buffer in self.buffers.values():
+            if isinstance(buffer, FileBuffer) and buffer.file.path == file.path and buffer.imported == bool(module):
+                self.look_at_disk(buffer)
+                return buffer
+        own = module or ModuleType(f"{file.path.stem}_{len(self.buffers)}")
+        if module is None:
+            own.__file__ = str(file.path)
+            sys.modules[own.__name__] = own  # pydantic, dataclasses and pickle find a class through its module.
+        buffer = FileBuffer(file, vars(own), imported=bool(module))
+        self.buffers[buffer.id] = buffer
+        return buffer
+
+    def buffer_of_module(self, module: ModuleType) -> Buffer | None:
+        """None for a library, which is not the user's to edit."""
+        path = vars(module).get("__file__") or ""
+        libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")] + [Path(__file__).parents[2]]
+        if not path.endswith(".py") or any(map(Path(path).is_relative_to, libraries)):
+            return None
+        with suppress(SourceError):
+            own = (each for each in self.buffers.values() if each.namespace is vars(module))
+            return next(own, None) or self.buffer_of_file(path, module)
+        return None
+
+    def cell_with_class(self, name: str) -> Buffer | None:
+        pattern = re.compile(rf"\bclass\s+{re.escape(name)}\b")
+        cells = (cell for cell in reversed(self.host.cells()) if pattern.search(cell.text))
+        return next((self.buffer_of_cell(cell) for cell in cells if parse(cell.text).state_class(name)), None)
+
+    def graph_in(self, buffer: Buffer, variable: str | None) -> OpenGraph:
+        graph = next((each for each in self._graphs if each.buffer is buffer and each.variable == variable), None)
+        if graph is None:
+            new = OpenGraph(self, buffer, variable)
+            if new.source.block is not None and variable != new.variable:
+                return self.graph_in(buffer, new.variable)
+            self._graphs.append(graph := new)
+        return graph
+
+    def graph_of(self, schema: DiagramSchema) -> OpenGraph:
+        built = schema.built
+        if known := next((each for each in self._graphs if each.built is built), None):
+            return known
+        for buffer, text in self._places_of(built):
+            if block := _block_of(built, text):
+                graph = self.graph_in(buffer(), block.variable or block.name)
+                graph.adopt(schema, text)
+                return graph
+        raise SourceError(
+            f"The source of the graph {built.name!r} cannot be found ({built.location}). "
+            "The editor needs a `with Define(...)` block in a cell or a file; draw() and Debugger need none."
+        )
+
+    def write(self, texts: dict[Buffer, str], *, typed: bool = False, step: Step | None = None) -> None:
+        """Make a change from an editor, as one step to undo, or by crossing `step`."""
+        before = {buffer: buffer.text for buffer in texts}
+        for buffer in texts:
+            if isinstance(buffer, FileBuffer) and self.look_at_disk(buffer):
+                raise StaleFileError(f"{buffer.label} had changed on disk, so the edit was not made. Make it again.")
+        try:
+            # Saving a file can fail and writing a cell cannot.
+            for buffer in sorted(texts, key=lambda each: isinstance(each, CellBuffer)):
+                buffer.write(texts[buffer])
+        except SourceError:
+            for buffer in texts:
+                if buffer.text != before[buffer]:
+                    buffer.write(before[buffer])
+            raise
+        if step is None:
+            self.history.record(Step(before, texts, typed))
+        else:
+            self.history.cross(step)
+        self.overtaken -= texts.keys()
+        for graph in list(self._graphs):
+            used = {buffer for each in family(graph) for buffer in (each.buffer, each.class_buffer())}
+            if not used.isdisjoint(texts) and is_outdated(graph):
+                expire(graph)
+        self.notify()
+
+    def saw_cell(self, buffer: CellBuffer, text: str) -> None:
+        """The cell always wins. An edit that it overtakes stays one Undo away."""
+        was_written = buffer.is_written
+        if buffer.saw(text):
+            self._changed_outside(buffer, text, typed=was_written)
+            if not was_written:
+                self.overtaken.add(buffer)
+        self.notify()
+
+    def look_at_disk(self, buffer: FileBuffer) -> bool:
+        """Take in a change that was made to a file elsewhere, and say whether there was one."""
+        if not buffer.fault and not buffer.file.changed():
+            return False
+        fault, text = buffer.fault, buffer.text
+        try:
+            buffer.file, buffer.fault = SourceFile.read(buffer.file.path), None
+        except SourceError as error:
+            buffer.fault = str(error)
+        if buffer.file.text != text:
+            self._changed_outside(buffer, buffer.file.text, typed=False)
+            if not buffer.imported:
+                buffer.has_run(None)
+        if (fault, text) != (buffer.fault, buffer.text):
+            self.notify()
+        return text != buffer.text
+
+    def names_changed(self) -> None:
+        self.epoch += 1
+        self.notify()
+
+    def notify(self) -> None:
+        for listener in list(self.listeners):
+            listener()
+
+    def _changed_outside(self, buffer: Buffer, text: str, *, typed: bool) -> None:
+        self.history.record(Step({buffer: buffer.text}, {buffer: text}, typed))
+        checked = [each for each in self._graphs if each.buffer is buffer and each.source.validates]
+        buffer.text = text
+        for graph in checked:
+            if graph.notes.unchecked and not graph.source.validates:
+                graph.note(unchecked=False)
+
+    def _known_cell(self, cell: Cell) -> CellBuffer | None:
+        cells = [each for each in self.buffers.values() if isinstance(each, CellBuffer)]
+        same = (each for each in cells if (each.cell.id == cell.id if cell.id else each.cell[1:] == cell[1:]))
+        return next(same, None)
+
+    def _places_of(self, built: Graph) -> Iterator[tuple[Callable[[], Buffer], str]]:
+        """Where a graph may be written, likeliest first: a way to open each place, and its text."""
+        file = built.location.file if built.location else ""
+        cell = self.host.cell_of(file)
+        if cell is None and Path(file).is_file():
+            modules = (each for each in list(sys.modules.values()) if type(each) is ModuleType)
+            module = next((each for each in modules if vars(each).get("__file__") == file), None)
+            buffer = (module and self.buffer_of_module(module)) or self.buffer_of_file(file, module)
+            yield (lambda: buffer), buffer.ran or buffer.text
+            return
+        for each in [*filter(None, [cell]), *reversed(self.host.cells())]:
+            yield (lambda each=each: self.buffer_of_cell(each)), each.text  # type: ignore[misc]
+
+    def _cell_starts(self, cell: Cell) -> None:
+        with self.lock:
+            buffer = self._known_cell(cell) or self._pasted_into(cell)
+            self._running = buffer
+            if buffer is None:
+                return
+            self.saw_cell(buffer, cell.text)
+            if not buffer.is_written:
+                self._changed_outside(buffer, cell.text, typed=False)
+                self.overtaken.add(buffer)
+            buffer.cell = cell
+            buffer.has_run(cell.text)
+
+    def _pasted_into(self, cell: Cell) -> CellBuffer | None:
+        waiting = (each for each in self.buffers.values() if isinstance(each, CellBuffer) and not each.is_written)
+        buffer = next((each for each in waiting if each.text.strip() == cell.text.strip()), None)
+        if buffer is not None:
+            buffer.text = cell.text
+        return buffer
+
+    def _cell_ends(self) -> None:
+        with self.lock:
+            for graph in [each for each in self._graphs if each.buffer is self._running]:
+                schema = as_schema(graph.buffer.namespace.get(graph.variable))
+                if schema is not None and schema is not graph.schema:
+                    with suppress(SourceError):
+                        self.graph_of(schema)
+            self._running = None
+            self.names_changed()
+
+
+def _block_of(built: Graph, text: str) -> Block | None:
+    """IPython drops a cell's leading blank lines, so the line of a block is a guide and no more."""
+    line = built.location.line if built.location else 0
+    blocks = parse(text).graphs if "with" in text else ()
+    computed = [each for each in blocks if not isinstance(each.call.value("diagram_name"), str)]
+    named = [each for each in blocks if each.name == built.name] or computed
+    return min(named, key=lambda block: abs(block.line - line), default=None)
+
+
+@cache
+def workspace_of(host: Host) -> Workspace:
+    return Workspace(host)

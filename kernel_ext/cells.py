@@ -1,0 +1,56 @@
+"""Which cell ran what, including the cells that ran before this package was imported."""
+
+import re
+from typing import Any
+
+from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
+
+from designer.widget.host import Cell
+
+
+class CellLog:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        history = shell.history_manager.input_hist_raw if shell.history_manager else []
+        self.cells = [Cell(None, number, text) for number, text in enumerate(history) if text]
+        self.running: Cell | None = None
+        self._info: ExecutionInfo | None = None
+        self._named: dict[str, Cell] = {}
+        self._join_running_cell()
+
+    def start(self, info: ExecutionInfo) -> Cell | None:
+        """None for code that a cell runs as if it were another, as ``%%capture`` does."""
+        if self.running is not None and not info.store_history and info.cell_id in (None, self.running.id):
+            return None
+        number = len(self._shell.history_manager.input_hist_raw) if info.store_history else None
+        self.running, self._info = Cell(info.cell_id, number, info.raw_cell or ""), info
+        self.cells.append(self.running)
+        return self.running
+
+    def end(self, result: ExecutionResult | None) -> None:
+        if result is None or result.info is self._info or (self._info is None and result.info.store_history):
+            self.running = None
+
+    def cell_of(self, filename: str) -> Cell | None:
+        label = self._shell.compile.format_code_name(filename)
+        number = re.search(r"\d+", label[1]) if label else None
+        if number is None:
+            return None
+        named = self._named.get(filename)
+        if named is not None and (named.number or 0) == int(number[0]):
+            return named
+        return next((cell for cell in reversed(self.cells) if cell.number == int(number[0])), None)
+
+    def name_code(self, cell: Cell) -> str:
+        # The trailing line keeps the name apart from the one that IPython gives this text when the cell runs.
+        name: str = self._shell.compile.cache(cell.text, cell.number or 0, raw_code=f"{cell.text}\n# edited")
+        self._named[name] = cell
+        return name
+
+    def _join_running_cell(self) -> None:
+        """We are imported from the middle of a cell, whose id only the kernel's request holds."""
+        request = self._shell.get_parent() if hasattr(self._shell, "kernel") else {}
+        text = request.get("content", {}).get("code")
+        if text is not None and self.cells and self.cells[-1].text.strip() == text.strip():
+            self.cells[-1] = Cell(request.get("metadata", {}).get("cellId"), self.cells[-1].number, text)
+            self.running = self.cells[-1]
