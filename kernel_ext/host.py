@@ -28,7 +28,14 @@ class IPythonHost(PlainHost):
         namespace: dict[str, Any] = self.shell.user_ns
         return namespace
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[str]:
+        from designer.widget.document import workspace_of
+
+        workspace = workspace_of(self)
+        with workspace.lock:
+            return [workspace.text_of(cell) for cell in self._log.latest()]
+
+    def runs(self) -> list[Cell]:
         return self._log.cells
 
     def running_cell(self) -> Cell | None:

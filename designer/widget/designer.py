@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from designer.dsl import DiagramSchema
+from designer.engine import DiagramSchema
 from designer.errors import UsageError
 from designer.source import Edit, Source, SourceError
 from designer.widget import canvas

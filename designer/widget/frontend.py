@@ -5,11 +5,13 @@ as a message, when a page asks for it.
 """
 
 import hashlib
+import uuid
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import anywidget
+import comm
 import traitlets
 
 from designer.widget.channel import Channel
@@ -27,17 +29,36 @@ def _bundle_id() -> str:
     return hashlib.sha256(b"".join(_bundle())).hexdigest()[:16]
 
 
+_open: dict[str, "Frontend"] = {}
+
+
+def _on_side_comm(side: Any, _opening: object) -> None:
+    """A page's second way in, which a running cell does not hold up: see js/src/link/wire.ts."""
+
+    def deliver(envelope: dict[str, Any]) -> None:
+        data = envelope["content"]["data"]
+        if widget := _open.get(data["to"]):
+            widget._receive(data["message"])
+
+    side.on_msg(deliver)
+
+
 class Frontend(anywidget.AnyWidget):
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle = traitlets.Unicode().tag(sync=True)
+    _id = traitlets.Unicode().tag(sync=True)
 
     def __init__(self) -> None:
-        super().__init__(_esm=(_STATIC / "loader.js").read_text(encoding="utf-8"), _bundle=_bundle_id())
-        self._channel = Channel(self.send)
+        own_id = uuid.uuid4().hex
+        loader = (_STATIC / "loader.js").read_text(encoding="utf-8")
+        super().__init__(model_id=own_id, _id=own_id, _esm=loader, _bundle=_bundle_id())
+        self._channel = Channel(lambda frame: self.send(frame))
         self.on_msg(lambda _widget, message, _buffers: self._receive(message))
+        comm.get_comm_manager().register_target("designer", _on_side_comm)
+        _open[own_id] = self
 
     def close(self) -> None:
-        if self.comm is not None:
+        if _open.pop(self._id, None):
             self._channel.close()
             self.layout.close()
         super().close()

@@ -23,7 +23,10 @@ class Host(Protocol):
     def namespace(self) -> dict[str, Any]:
         """The user's variables."""
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[str]:
+        """The latest text of each cell that has run and is still there, in the order of their last runs."""
+
+    def runs(self) -> list[Cell]:
         """Every run of a cell so far, oldest first."""
 
     def running_cell(self) -> Cell | None: ...
@@ -51,7 +54,10 @@ class PlainHost:
     def namespace(self) -> dict[str, Any]:
         return vars(sys.modules["__main__"])
 
-    def cells(self) -> list[Cell]:
+    def cells(self) -> list[str]:
+        return []
+
+    def runs(self) -> list[Cell]:
         return []
 
     def running_cell(self) -> Cell | None:

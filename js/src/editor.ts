@@ -3,7 +3,8 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { ElementRef } from "./canvas/elements";
 import { type Link, Refusal } from "./link/link";
-import type { Requests } from "./protocol";
+import type { CellSync } from "./link/cells";
+import type { DocumentState, Requests } from "./protocol";
 import { theme } from "./shell/theme";
 
 export type SideTab = "properties" | "state" | "breakpoints";
@@ -21,43 +22,72 @@ export class Editor {
   readonly activeNode = signal<string | null>(null);
   readonly notice = signal<string | null>(null);
   readonly theme = theme;
-  private readonly dragged = signal<Positions>({});
+  /** A line for the Code pane to go to. It sets this back to null. */
+  readonly wantedLine = signal<number | null>(null);
   /** Where the user has dragged the elements of the graph on show. */
-  readonly positions = computed(() => this.dragged.value);
+  readonly positions;
+  private readonly unsaved = signal<{ path: string; positions: Positions } | null>(null);
 
   constructor(
     readonly link: Link,
+    readonly cells: CellSync,
     readonly closed: AbortSignal,
   ) {
-    this.document = link.topic("DocumentState");
+    const state = link.topic("DocumentState");
+    this.document = computed(() => (cells.ready.value ? state.value : undefined));
+    const path = computed(() => JSON.stringify(state.value?.path));
+    const saved = computed(() => JSON.stringify(state.value?.positions ?? {}));
+    this.positions = computed<Positions>(() => {
+      if (this.unsaved.value?.path === path.value) return this.unsaved.value.positions;
+      const points: DocumentState["positions"] = JSON.parse(saved.value);
+      return Object.fromEntries(Object.entries(points).map(([id, [x, y]]) => [id, { x, y }]));
+    });
   }
 
   /** Applies edits to the graph on show, all or none, as one step to undo. Rejects with a `Refusal`. */
   async edit(...edits: Edit[]): Promise<void> {
-    await this.link.request("ApplyEdits", { version: this.document.value?.version ?? 0, edits });
+    await this.cells.change((version) => this.link.request("ApplyEdits", { version, edits }));
   }
 
   undo(): Promise<unknown> {
-    return this.attempt(this.link.request("Undo", {}));
+    return this.attempt(this.cells.change(() => this.link.request("Undo", {})));
   }
 
   redo(): Promise<unknown> {
-    return this.attempt(this.link.request("Redo", {}));
+    return this.attempt(this.cells.change(() => this.link.request("Undo", { redo: true })));
   }
 
   /** Shows the graph reached through these nested nodes; the outermost for none. */
   async showPath(path: readonly string[]): Promise<void> {
-    await this.link.request("ShowPath", { path: [...path] });
-    this.selection.value = [];
+    await this.cells.change(() => {
+      this.selection.value = [];
+      return this.link.request("ShowPath", { path: [...path] });
+    });
   }
 
   openNested(node: string): Promise<unknown> {
     return this.attempt(this.showPath([...(this.document.value?.path ?? []), node]));
   }
 
+  showLine(line: number): void {
+    this.wantedLine.value = line;
+    this.bottomTab.value = "code";
+  }
+
   /** Replaces the dragged positions of the graph on show; null forgets them. */
   savePositions(positions: Positions | null): void {
-    this.dragged.value = positions ?? {};
+    const path = this.document.peek()?.path ?? [];
+    const unsaved = { path: JSON.stringify(path), positions: positions ?? {} };
+    const points = Object.entries(unsaved.positions).map(([id, { x, y }]) => [id, [Math.round(x), Math.round(y)]]);
+    this.unsaved.value = unsaved;
+    this.link.request("SavePositions", { path, positions: Object.fromEntries(points) }).then(
+      () => {
+        if (this.unsaved.peek() === unsaved) this.unsaved.value = null;
+      },
+      (refusal: Refusal) => {
+        this.notice.value = refusal.message;
+      },
+    );
   }
 
   /** Waits for an action, and shows the reason if it is refused. Gives undefined then. */

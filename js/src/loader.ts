@@ -1,5 +1,6 @@
 // All that a notebook saves of the editor. The rest is asked of the kernel, once a page.
-import type { Bundle, Model } from "./link/model";
+import type { Bundle, Model, Wire } from "./link/model";
+import { wireTo } from "./link/wire";
 
 const RETRY_MS = 5000;
 
@@ -43,18 +44,22 @@ export default () => {
         slot.arrived = true;
         slot.resolve(install(buffers));
       });
+      let wire: Wire;
       const ask = () => {
         if (slot.arrived || signal.aborted) return;
         if (performance.now() - slot.asked >= RETRY_MS) {
           slot.asked = performance.now();
-          model.send({ bundle: true });
+          wire.send({ bundle: true });
         }
         setTimeout(ask, RETRY_MS);
       };
       let editor: ReturnType<typeof connect> | undefined;
       connect = () => {
-        if (!editor) ask();
-        editor ??= slot.promise.then((bundle) => bundle.connect(model, signal));
+        if (!editor) {
+          wire = wireTo(model);
+          ask();
+        }
+        editor ??= slot.promise.then((bundle) => bundle.connect(model, wire, signal));
         return editor;
       };
     },

@@ -3,10 +3,13 @@ import { render } from "preact";
 import { Editor, EditorContext } from "./editor";
 import { Link } from "./link/link";
 import type { Bundle } from "./link/model";
+import { CellSync } from "./link/cells";
+import { notebookOf } from "./link/notebook";
 import { Shell } from "./shell/Shell";
 
-export const connect: Bundle["connect"] = (model, closed) => {
-  const editor = new Editor(new Link(model, closed), closed);
+export const connect: Bundle["connect"] = (model, wire, closed) => {
+  const link = new Link(model, wire, closed);
+  const editor = new Editor(link, new CellSync(link, notebookOf(model), closed), closed);
   return {
     mount(element, removed) {
       render(

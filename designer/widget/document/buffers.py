@@ -27,6 +27,8 @@ class Buffer:
     """`text` is the truth for every editor of it. `ran` is the text as it last ran whole, if it has."""
 
     label: str
+    is_standalone = False
+    """True for a file that only the editor runs."""
 
     def __init__(self, text: str, namespace: dict[str, Any], ran: str | None) -> None:
         self.id = next(_ids)
@@ -98,8 +100,7 @@ class FileBuffer(Buffer):
         super().__init__(file.text, namespace, file.text if imported else None)
         self.file = file
         self.label = file.path.name
-        self.imported = imported
-        """False for a file that only the editor runs."""
+        self.is_standalone = not imported
         self.fault: str | None = None
         """Why the file cannot be read just now."""
 

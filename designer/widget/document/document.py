@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from designer.dsl import DiagramSchema
+from designer.engine import DiagramSchema
 from designer.errors import UsageError, choices
 from designer.graph import Graph
 from designer.source import Edit, EditError, RenameNode, Source, SourceError, StateClass

@@ -37,7 +37,7 @@ def _keep_runnable(graph: OpenGraph, source: Source) -> tuple[Source, bool]:
     """An unfinished graph must not stop Run All. Also tells whether that took a ``validate=False``."""
     if graph.defers_checks or source.block is None or not source.complete:
         return source, False
-    unfinished = bool(check(source.graph))
+    unfinished = bool(source.unfinished)
     if unfinished and source.validates:
         return source.apply(SetValidate(enabled=False)), True
     if not unfinished and not source.validates and graph.notes.unchecked:

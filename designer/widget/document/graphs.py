@@ -5,10 +5,12 @@ import re
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
-from designer.dsl import DiagramSchema
+from designer.engine import DiagramSchema
 from designer.graph import Graph, Problem
 from designer.source import Code, NamespaceResolver, Source, SourceError, StateClass, parse
+from designer.source.names import free_names
 from designer.widget.document.buffers import Buffer
 from designer.widget.protocol.document import GraphNotes
 
@@ -23,12 +25,18 @@ def as_schema(value: object) -> DiagramSchema | None:
     return value if issubclass(type(value), DiagramSchema) else None  # type: ignore[return-value]
 
 
+def names_needed(statement: ast.stmt) -> set[str]:
+    return {name.id for name in free_names(statement)}
+
+
 class OpenGraph:
     """Shared by every editor of the graph, and kept when its cell runs again. Use it under the workspace's lock."""
 
     def __init__(self, workspace: "Workspace", buffer: Buffer, variable: str | None) -> None:
         self.workspace, self.buffer = workspace, buffer
         self.schema: DiagramSchema | None = None
+        self.schemas: WeakSet[DiagramSchema] = WeakSet()
+        """Every schema that has stood for this graph."""
         self.built_from: str | None = None
         """The block that gave the schema, as a syntax tree. None if it has not run to its end."""
         self.bound: dict[str, object] = {}
@@ -96,8 +104,9 @@ class OpenGraph:
         ran = self._parse(text, self.variable, built)
         statement = ran.block.statement if ran.block else None
         self.schema = schema
+        self.schemas.update(filter(None, [schema]))
         self.built_from = ast.dump(statement) if statement and built else None
-        self.bound = self._names_used_by(statement) if statement and ran.statement else {}
+        self.bound = self._callables_named_in(statement) if statement and ran.statement else {}
         self.take(ran)
 
     def inner(self, node: str) -> "OpenGraph | None":
@@ -109,13 +118,16 @@ class OpenGraph:
         schema = as_schema(self._look_up(func.text)) if isinstance(func, Code) else None
         if schema is None and built and node in built.nodes:
             schema = as_schema(built.nodes[node].func)
-        if (nested := source.nested(node)) is not None:
-            graph = self.workspace.graph_in(self.buffer, nested.variable)
-            if graph.schema is None and schema is not None and self.buffer.ran is not None:
-                with suppress(SourceError):
-                    graph.adopt(schema, self.buffer.ran)
-            return graph
-        return None if schema is None else self.workspace.graph_of(schema)
+        nested = source.nested(node)
+        if nested is None or nested.block is None:
+            return None if schema is None else self.workspace.graph_of(schema)
+        if schema is not None and nested.block.function:
+            return self.workspace.graph_of(schema)
+        graph = self.workspace.graph_in(self.buffer, nested.variable)
+        if schema is not None and schema not in graph.schemas and self.buffer.ran is not None:
+            with suppress(SourceError):
+                graph.adopt(schema, self.buffer.ran)
+        return graph
 
     def inner_graphs(self) -> list["OpenGraph"]:
         """Those of the nested graphs whose source can be found."""
@@ -166,7 +178,7 @@ class OpenGraph:
         return self._parse(self.buffer.ran or self.buffer.text, variable, None)
 
     def _parse(self, text: str, variable: str | None, built: Graph | None) -> Source:
-        resolver = None if self.buffer.ran is None else NamespaceResolver(self.buffer.namespace)
+        resolver = None if self.buffer.is_standalone else NamespaceResolver(self.buffer.namespace)
         return parse(text, variable, built, resolver=resolver, filename=self.buffer.label)
 
     def _catch_up(self) -> None:
@@ -189,8 +201,6 @@ class OpenGraph:
             value = vars(value).get(attribute) if type(value) is type(sys) else None
         return value
 
-    def _names_used_by(self, statement: ast.stmt) -> dict[str, object]:
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        used = {name.id for name in names} - {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+    def _callables_named_in(self, statement: ast.stmt) -> dict[str, object]:
         namespace = self.buffer.namespace
-        return {name: namespace[name] for name in used if callable(namespace.get(name))}
+        return {name: namespace[name] for name in names_needed(statement) if callable(namespace.get(name))}

@@ -1,20 +1,24 @@
 """Bring a schema up to date with its text, by running as little of the user's code as will do it."""
 
 import ast
+import builtins
 import inspect
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from types import ModuleType
 from typing import Any
 
-from designer.dsl import DiagramSchema, deferred_checks
+from designer.dsl import deferred_checks
+from designer.engine import DiagramSchema
+from designer.export import load
 from designer.errors import UsageError
 from designer.graph import GraphError
 from designer.source import Source, Statement
 from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
-from designer.widget.document.graphs import OpenGraph, as_schema
+from designer.widget.document.graphs import OpenGraph, as_schema, names_needed
 
 # The user's code runs under this lock and not the workspace's, so editing goes on meanwhile.
 _building = threading.RLock()
@@ -72,8 +76,8 @@ def _rebuild(graph: OpenGraph, outer: tuple[OpenGraph, ...] = ()) -> DiagramSche
             source = _readable_source(graph)
             inners = [each for each in graph.inner_graphs() if each not in (graph, *outer) and is_outdated(each)]
             definitions = _definitions_to_run(graph)
-        if isinstance(graph.buffer, FileBuffer) and graph.buffer.ran is None:
-            schema = _run_file(graph.buffer, source)
+        if isinstance(graph.buffer, FileBuffer) and _must_load(graph, source, bool(definitions or inners)):
+            schema = _load(graph.buffer, source)
         else:
             statement = _block_statement(graph, source)
             for buffer, written_in, definition in definitions:
@@ -130,8 +134,7 @@ def _define(buffer: Buffer, source: Source, statement: Statement, user: dict[str
 def _run_block(graph: OpenGraph, source: Source, statement: Statement) -> DiagramSchema:
     namespace, variable = graph.buffer.namespace, source.variable or ""
     earlier = namespace.get(variable)
-    held = as_schema(earlier)
-    is_ours = earlier is None or (held is not None and (graph.schema is None or held.built is graph.built))
+    is_ours = earlier is None or as_schema(earlier) in graph.schemas
     try:
         _execute(graph.buffer, source, statement)
         schema = _schema_named(source, namespace)
@@ -145,11 +148,23 @@ def _run_block(graph: OpenGraph, source: Source, statement: Statement) -> Diagra
     return schema
 
 
-def _run_file(buffer: FileBuffer, source: Source) -> DiagramSchema:
-    with _importing_beside(buffer), deferred_checks():
-        exec(compile(source.text, buffer.filename_for(source.text), "exec", dont_inherit=True), buffer.namespace)
+def _must_load(graph: OpenGraph, source: Source, more_has_changed: bool) -> bool:
+    """Of a standalone file, only what the graph needed has run."""
+    buffer = graph.buffer
+    if not buffer.is_standalone or buffer.ran is None or more_has_changed or source.statement is None:
+        return buffer.is_standalone
+    return not names_needed(source.statement.node) <= buffer.namespace.keys() | vars(builtins).keys()
+
+
+def _load(buffer: FileBuffer, source: Source) -> DiagramSchema:
+    with deferred_checks():
+        schema = load(buffer.file.path, source.variable)
+    path = str(buffer.file.path.resolve())
+    modules = (vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType)
+    own = (each for each in modules if each.get("__file__") == path and each.get(source.variable or "") is schema)
+    buffer.namespace = next(own, {})
     buffer.has_run(source.text)
-    return _schema_named(source, buffer.namespace)
+    return schema
 
 
 def _schema_named(source: Source, namespace: dict[str, Any]) -> DiagramSchema:
@@ -160,13 +175,3 @@ def _schema_named(source: Source, namespace: dict[str, Any]) -> DiagramSchema:
             "Define it at the top level, as `with Define(...) as Name:`."
         )
     return schema
-
-
-@contextmanager
-def _importing_beside(buffer: FileBuffer) -> Iterator[None]:
-    folder = str(buffer.file.path.parent)
-    sys.path.insert(0, folder)
-    try:
-        yield
-    finally:
-        sys.path.remove(folder)

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from designer.dsl import DiagramSchema
+from designer.engine import DiagramSchema
 from designer.graph import Graph
 from designer.source import Block, SourceError, SourceFile, StaleFileError, parse
 from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer
@@ -42,23 +42,23 @@ class Workspace:
     def buffer_of_cell(self, cell: Cell) -> CellBuffer:
         known = self._known_cell(cell)
         if known is None:
-            runs = [each for each in self.host.cells() if cell.id is not None and each.id == cell.id]
+            runs = [each for each in self.host.runs() if cell.id is not None and each.id == cell.id]
             known = CellBuffer(runs[-1] if runs else cell, self.host)
             self.buffers[known.id] = known
         return known
+
+    def text_of(self, cell: Cell) -> str:
+        """What a cell that has run holds now, as far as the kernel knows."""
+        return (self._known_cell(cell) or cell).text
 
     def buffer_of_file(self, path: str | os.PathLike[str], module: ModuleType | None = None) -> FileBuffer:
         """With `module`, the file as that imported module. Without, as one that the editor runs by itself."""
         file = SourceFile.read(Path(path).expanduser().absolute())
         for buffer in self.buffers.values():
-            if isinstance(buffer, FileBuffer) and buffer.file.path == file.path and buffer.imported == bool(module):
+            if isinstance(buffer, FileBuffer) and buffer.file.path == file.path and buffer.is_standalone == (module is None):
                 self.look_at_disk(buffer)
                 return buffer
-        own = module or ModuleType(f"{file.path.stem}_{len(self.buffers)}")
-        if module is None:
-            own.__file__ = str(file.path)
-            sys.modules[own.__name__] = own  # pydantic, dataclasses and pickle find a class through its module.
-        buffer = FileBuffer(file, vars(own), imported=bool(module))
+        buffer = FileBuffer(file, vars(module) if module else {}, imported=bool(module))
         self.buffers[buffer.id] = buffer
         return buffer
 
@@ -75,7 +75,7 @@ class Workspace:
 
     def cell_with_class(self, name: str) -> Buffer | None:
         pattern = re.compile(rf"\bclass\s+{re.escape(name)}\b")
-        cells = (cell for cell in reversed(self.host.cells()) if pattern.search(cell.text))
+        cells = (cell for cell in reversed(self.host.runs()) if pattern.search(cell.text))
         return next((self.buffer_of_cell(cell) for cell in cells if parse(cell.text).state_class(name)), None)
 
     def graph_in(self, buffer: Buffer, variable: str | None) -> OpenGraph:
@@ -89,11 +89,15 @@ class Workspace:
 
     def graph_of(self, schema: DiagramSchema) -> OpenGraph:
         built = schema.built
-        if known := next((each for each in self._graphs if each.built is built), None):
+        if known := next((each for each in self._graphs if schema in each.schemas), None):
             return known
         for buffer, text in self._places_of(built):
             if block := _block_of(built, text):
-                graph = self.graph_in(buffer(), block.variable or block.name)
+                variable = block.variable or block.name
+                if block.function is None:
+                    graph = self.graph_in(buffer(), variable)
+                else:  # Each call of the function makes a graph of its own.
+                    self._graphs.append(graph := OpenGraph(self, buffer(), variable))
                 graph.adopt(schema, text)
                 return graph
         raise SourceError(
@@ -147,7 +151,7 @@ class Workspace:
             buffer.fault = str(error)
         if buffer.file.text != text:
             self._changed_outside(buffer, buffer.file.text, typed=False)
-            if not buffer.imported:
+            if buffer.is_standalone:
                 buffer.has_run(None)
         if (fault, text) != (buffer.fault, buffer.text):
             self.notify()
@@ -184,7 +188,7 @@ class Workspace:
             buffer = (module and self.buffer_of_module(module)) or self.buffer_of_file(file, module)
             yield (lambda: buffer), buffer.ran or buffer.text
             return
-        for each in [*filter(None, [cell]), *reversed(self.host.cells())]:
+        for each in [*filter(None, [cell]), *reversed(self.host.runs())]:
             yield (lambda each=each: self.buffer_of_cell(each)), each.text  # type: ignore[misc]
 
     def _cell_starts(self, cell: Cell) -> None:
@@ -211,7 +215,7 @@ class Workspace:
         with self.lock:
             for graph in [each for each in self._graphs if each.buffer is self._running]:
                 schema = as_schema(graph.buffer.namespace.get(graph.variable))
-                if schema is not None and schema is not graph.schema:
+                if schema is not None and schema not in graph.schemas:
                     with suppress(SourceError):
                         self.graph_of(schema)
             self._running = None

@@ -1,7 +1,10 @@
 // The browser's end of designer/widget/channel.py.
-import { batch, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { Events, Requests, Topics } from "../protocol";
-import type { Model } from "./model";
+import type { Model, Wire } from "./model";
+
+const SLOW_MS = 1500;
+const ENDED = "This editor has lost its kernel. Run its cell again.";
 
 interface Frame {
   frame: number;
@@ -16,6 +19,11 @@ export class Refusal extends Error {}
 export class Link {
   /** Counts the times that frames were lost: whatever was built up from events must be fetched again. */
   readonly gaps = signal(0);
+  /** False once the kernel has restarted, or has closed this editor. */
+  readonly alive = signal(true);
+  /** True while a request has been waiting for long enough to notice. */
+  readonly slow = computed(() => this.overdue.value > 0);
+  private readonly overdue = signal(0);
   private readonly topics = new Map<string, Signal<unknown>>();
   private readonly listeners = new Set<{ name: string; listener: (event: never) => void }>();
   private readonly waiting = new Map<string, { resolve(value: never): void; reject(error: Refusal): void }>();
@@ -25,10 +33,13 @@ export class Link {
   private lastFrame: number | undefined;
 
   constructor(
-    private readonly model: Model,
-    private readonly closed: AbortSignal,
+    model: Model,
+    private readonly wire: Wire,
+    closed: AbortSignal,
   ) {
     model.on("msg:custom", (message) => "frame" in message && this.receive(message as Frame));
+    model.on("comm_live_update", async () => (await wire.isLive()) || this.end());
+    closed.addEventListener("abort", () => this.end());
     this.sync();
   }
 
@@ -46,11 +57,19 @@ export class Link {
 
   /** Resolves once the topics show the request's effect. Rejects with a `Refusal`. */
   request<Name extends keyof Requests>(name: Name, params: Requests[Name][0]): Promise<Requests[Name][1]> {
-    if (this.closed.aborted) return Promise.reject(new Refusal("This editor is closed. Run its cell again."));
+    if (!this.alive.peek()) return Promise.reject(new Refusal(ENDED));
     const id = `${this.pageId}-${++this.requests}`;
-    return new Promise((resolve, reject) => {
+    let late = 0;
+    const timer = setTimeout(() => {
+      late = 1;
+      this.overdue.value++;
+    }, SLOW_MS);
+    return new Promise<never>((resolve, reject) => {
       this.waiting.set(id, { resolve, reject });
-      this.model.send({ id, name, params });
+      this.wire.send({ id, name, params });
+    }).finally(() => {
+      clearTimeout(timer);
+      this.overdue.value -= late;
     });
   }
 
@@ -84,13 +103,18 @@ export class Link {
   }
 
   private recover(): void {
-    for (const caller of this.waiting.values()) {
-      caller.reject(
-        new Refusal("The server dropped messages from the kernel. Check that the last action took effect."),
-      );
-    }
-    this.waiting.clear();
+    this.refuseAll("The server dropped messages from the kernel. Check that the last action took effect.");
     this.gaps.value++;
     this.sync();
+  }
+
+  private end(): void {
+    this.alive.value = false;
+    this.refuseAll(ENDED);
+  }
+
+  private refuseAll(reason: string): void {
+    for (const caller of this.waiting.values()) caller.reject(new Refusal(reason));
+    this.waiting.clear();
   }
 }

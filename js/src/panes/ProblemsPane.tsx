@@ -1,3 +1,38 @@
+import "./panes.css";
+import type { ElementRef } from "../canvas/elements";
+import { useEditor } from "../editor";
+import type { ProblemView } from "../protocol";
+import { Button } from "../ui";
+
+const MOST_LISTED = 200;
+
+function elementsOf({ nodes, edges, keys }: ProblemView): ElementRef[] {
+  return [
+    ...edges.map(([source, target]): ElementRef => ({ type: "edge", source, target })),
+    ...nodes.map((name): ElementRef => ({ type: "node", name })),
+    ...keys.map((name): ElementRef => ({ type: "key", name })),
+  ];
+}
+
 export function ProblemsPane() {
-  return null;
+  const editor = useEditor();
+  const problems = editor.document.value?.problems ?? [];
+  if (problems.length === 0) return <p class="dz-empty">No problems.</p>;
+  return (
+    <ul class="dz-problems">
+      {problems.slice(0, MOST_LISTED).map((problem, index) => (
+        <li key={index}>
+          <button type="button" class="dz-problem" onClick={() => (editor.selection.value = elementsOf(problem))}>
+            {problem.message} <span class="dz-muted">{problem.hint}</span>
+          </button>
+          {problem.line !== null && (
+            <Button kind="quiet" onClick={() => editor.showLine(problem.line ?? 1)}>
+              line {problem.line}
+            </Button>
+          )}
+        </li>
+      ))}
+      {problems.length > MOST_LISTED && <li class="dz-empty">And {problems.length - MOST_LISTED} more.</li>}
+    </ul>
+  );
 }

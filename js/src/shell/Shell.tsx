@@ -8,7 +8,10 @@ import { ProblemsPane } from "../panes/ProblemsPane";
 import { Properties } from "../properties/Properties";
 import { BreakpointCount, BreakpointsPane, InputPane, RunToolbar, StatePane, TraceBar, TracePane } from "../run";
 import { Button, Tabs } from "../ui";
-import { Breadcrumb, ExportMenu, Notices, SyncStatus } from "./Header";
+import { Breadcrumb } from "./Breadcrumb";
+import { ExportMenu, ExportNotice } from "./Export";
+import { Notice } from "./Notice";
+import { SyncNotices, SyncStatus } from "./Sync";
 import { Splitter } from "./Splitter";
 
 function isTyping(target: EventTarget | null): boolean {
@@ -69,8 +72,14 @@ export function Shell() {
       </header>
       <div class="dz-middle" style={{ height: `${stageHeight.value}px` }}>
         <div class="dz-stage">
-          <Canvas />
-          <Notices />
+          {editor.document.value && <Canvas />}
+          <div class="dz-notices">
+            <SyncNotices />
+            <ExportNotice />
+            {editor.notice.value && (
+              <Notice urgent text={editor.notice.value} onDismiss={() => (editor.notice.value = null)} />
+            )}
+          </div>
         </div>
         <Splitter label="Side pane width" orientation="vertical" size={sideWidth} pane="after" min={200} max={900} />
         <div class="dz-side" style={{ width: `${sideWidth.value}px` }}>

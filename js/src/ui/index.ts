@@ -4,3 +4,4 @@ export { Button } from "./Button";
 export { Menu, type MenuItem } from "./Menu";
 export { type Tab, Tabs } from "./Tabs";
 export { TextInput } from "./TextInput";
+export { CopyButton } from "./CopyButton";

@@ -1,0 +1,133 @@
+// Keeps the notebook's cells and the kernel's texts equal. A cell is written only if it holds what the kernel last saw.
+import { batch, signal } from "@preact/signals";
+import type { CellText } from "../protocol";
+import { type Link, Refusal } from "./link";
+import { type Cell, findCell, type Notebook, writeCell } from "./notebook";
+
+const METADATA_KEY = "designer";
+
+export class CellSync {
+  /** False until the kernel has been told what the cells hold, so that no picture is drawn only to be replaced. */
+  readonly ready = signal(false);
+  /** The buffers whose cells cannot be reached from this page. */
+  readonly unreachable = signal<ReadonlySet<number>>(new Set());
+  /** True while the kernel has a text that came from another page's copy of the notebook. */
+  readonly behind = signal(false);
+  private readonly state;
+  private readonly reported = new Map<number, string>();
+  private watched = new Set<Cell>();
+  private queue: Promise<unknown> = Promise.resolve();
+  private due = false;
+
+  constructor(
+    private readonly link: Link,
+    readonly notebook: Notebook | undefined,
+    closed: AbortSignal,
+  ) {
+    this.state = link.topic("DocumentState");
+    const onCells = (_: unknown, change: { cellsChange?: unknown }) => change.cellsChange && this.soon();
+    notebook?.changed.connect(onCells);
+    const unsubscribe = this.state.subscribe(() => this.soon());
+    closed.addEventListener("abort", () => {
+      unsubscribe();
+      notebook?.changed.disconnect(onCells);
+      this.watch(new Set());
+    });
+  }
+
+  /**
+   * Runs a change after all earlier ones, once the kernel knows of every keystroke, and writes its result.
+   * `version` is that of the picture before those keystrokes.
+   */
+  change<T>(action: (version: number) => Promise<T>): Promise<T> {
+    return this.inTurn(async () => {
+      const version = this.state.peek()?.version ?? 0;
+      await this.reconcile(true);
+      const result = await action(version);
+      this.write();
+      return result;
+    });
+  }
+
+  private inTurn<T>(task: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(task);
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  private readonly onCell = (_: unknown, change: { sourceChange?: unknown }) => change.sourceChange && this.soon();
+
+  private soon(): void {
+    if (this.due) return;
+    this.due = true;
+    this.inTurn(() => {
+      this.due = false;
+      return this.reconcile(false);
+    }).catch((error) => {
+      // Lost messages are followed by every topic, which brings us here again.
+      if (!(error instanceof Refusal)) throw error;
+    });
+  }
+
+  private pairs(): [CellText, Cell | undefined][] {
+    const wanted = this.link.alive.peek() ? (this.state.peek()?.cells ?? []) : [];
+    return wanted.map((each) => [each, this.notebook && findCell(this.notebook, each)]);
+  }
+
+  private write(): void {
+    for (const [wanted, cell] of this.pairs()) {
+      if (!cell || !this.reported.has(wanted.buffer)) continue;
+      if (cell.getSource() === wanted.replaces) writeCell(cell, wanted.text);
+      const notes = Object.entries(wanted.notes).filter(([, each]) => each.unchecked || !isEmpty(each.positions));
+      const kept = cell.getMetadata(METADATA_KEY);
+      if (notes.length === 0 && !isEmpty(wanted.notes) && kept !== undefined) cell.deleteMetadata(METADATA_KEY);
+      if (notes.length > 0 && canonical(kept) !== canonical(Object.fromEntries(notes))) {
+        cell.setMetadata(METADATA_KEY, Object.fromEntries(notes));
+      }
+    }
+  }
+
+  /** Two pages with their own copies of a notebook would report against each other for ever, unless they must `insist`. */
+  private async reconcile(insist: boolean): Promise<void> {
+    if (!this.state.peek()) return;
+    this.write();
+    const pairs = this.pairs();
+    this.watch(new Set(pairs.flatMap(([, cell]) => cell ?? [])));
+    let behind = false;
+    for (const [{ buffer, id, text, replaces }, cell] of pairs) {
+      if (!cell) continue;
+      const held = cell.getSource();
+      const isNew = !this.reported.has(buffer) || id !== cell.getId();
+      const differs = held !== (replaces ?? text);
+      if (isNew || (differs && (insist || held === text || held !== this.reported.get(buffer)))) {
+        await this.link.request("SawCell", { buffer, id: cell.getId(), text: held, notes: cell.getMetadata(METADATA_KEY) });
+        this.soon();
+      } else behind ||= differs;
+      this.reported.set(buffer, held);
+    }
+    batch(() => {
+      this.unreachable.value = new Set(pairs.filter(([, cell]) => !cell).map(([wanted]) => wanted.buffer));
+      this.behind.value = behind;
+      this.ready.value = true;
+    });
+  }
+
+  private watch(cells: Set<Cell>): void {
+    for (const cell of this.watched) if (!cells.has(cell)) cell.changed.disconnect(this.onCell);
+    for (const cell of cells) if (!this.watched.has(cell)) cell.changed.connect(this.onCell);
+    this.watched = cells;
+  }
+}
+
+function isEmpty(record: object): boolean {
+  return Object.keys(record).length === 0;
+}
+
+/** Saving a notebook sorts its keys. */
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, each) =>
+    each && typeof each === "object" && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : each,
+  );
+}

@@ -1,0 +1,155 @@
+// The text of the graph on show, in CodeMirror, tied both ways to the kernel's text and the canvas's selection.
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
+import { Decoration, EditorView, type ViewUpdate } from "@codemirror/view";
+import { effect, untracked } from "@preact/signals";
+import type { ElementRef } from "../canvas/elements";
+import type { Editor } from "../editor";
+import { Refusal } from "../link/link";
+import { difference } from "../link/notebook";
+import { pythonSetup } from "./python";
+
+const fromKernel = Annotation.define<true>();
+const setMarked = StateEffect.define<[number, number][]>();
+const mark = Decoration.mark({ class: "dz-code-selected" });
+
+const marked = StateField.define({
+  create: () => Decoration.none,
+  update(marks, transaction) {
+    const spans = transaction.effects.find((each) => each.is(setMarked))?.value as [number, number][] | undefined;
+    if (!spans) return marks.map(transaction.changes);
+    const valid = spans.filter(([from, to]) => from < to && to <= transaction.newDoc.length);
+    return Decoration.set(
+      valid.map(([from, to]) => mark.range(from, to)),
+      true,
+    );
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+export class CodeEditor {
+  private readonly view: EditorView;
+  /** The kernel's text that what is being typed will replace. */
+  private base: string;
+  private sending = false;
+  private selectedHere: readonly ElementRef[] | undefined;
+  private revealed: readonly ElementRef[] | undefined;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly buffer: number,
+  ) {
+    this.base = editor.document.peek()?.text ?? "";
+    const extensions = [pythonSetup(editor.link), marked, EditorView.updateListener.of((update) => this.changed(update))];
+    this.view = new EditorView({ state: EditorState.create({ doc: this.base, extensions }) });
+  }
+
+  mount(parent: HTMLElement): () => void {
+    const { document, selection, wantedLine } = this.editor;
+    parent.append(this.view.dom);
+    const effects = [
+      effect(() => {
+        if (document.value?.buffer !== this.buffer) return;
+        const selected = selection.value;
+        untracked(() => {
+          this.follow();
+          void this.markSelected(selected);
+        });
+      }),
+      effect(() => {
+        if (wantedLine.value === null) return;
+        const { doc } = this.view.state;
+        const line = doc.line(Math.min(wantedLine.value, doc.lines));
+        wantedLine.value = null;
+        this.revealed = selection.peek();
+        this.view.dispatch({ selection: { anchor: line.to }, effects: EditorView.scrollIntoView(line.from, { y: "center" }) });
+        this.view.focus();
+      }),
+    ];
+    return () => {
+      for (const dispose of effects) dispose();
+      this.view.destroy();
+    };
+  }
+
+  private get text(): string {
+    return this.view.state.doc.toString();
+  }
+
+  /** Shows the kernel's text and problems, unless typing is on its way there. Typing that was refused stays in Undo. */
+  private follow(refused = false): void {
+    const state = this.editor.document.peek();
+    if (this.sending || state?.buffer !== this.buffer) return;
+    this.base = state.text;
+    if (this.text !== state.text) {
+      const annotations = [fromKernel.of(true), Transaction.addToHistory.of(refused)];
+      this.view.dispatch({ changes: difference(this.text, state.text), annotations });
+    }
+    const { doc } = this.view.state;
+    const diagnostics = state.problems.flatMap(({ line, message, hint }): Diagnostic[] => {
+      if (line === null) return [];
+      const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+      const severity = state.readable ? "warning" : "error";
+      return [{ from: Math.min(to, from + text.search(/\S|$/)), to, severity, message: `${message} ${hint}` }];
+    });
+    this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
+  }
+
+  private changed(update: ViewUpdate): void {
+    if (update.docChanged) {
+      if (!update.transactions.every((each) => each.annotation(fromKernel))) void this.send();
+    } else if (update.transactions.some((each) => each.isUserEvent("select"))) {
+      void this.selectOnCanvas();
+    }
+  }
+
+  private async send(): Promise<void> {
+    if (this.sending) return;
+    const { editor, buffer } = this;
+    this.sending = true;
+    let accepted: boolean | undefined = true;
+    while (accepted && this.text !== this.base) {
+      const retype = async () => {
+        const after = this.text;
+        await editor.link.request("Retype", { buffer, before: this.base, after });
+        this.base = after;
+        return true;
+      };
+      accepted = await editor.attempt(editor.cells.change(retype));
+    }
+    this.sending = false;
+    this.follow(!accepted);
+  }
+
+  private async selectOnCanvas(): Promise<void> {
+    const range = this.view.state.selection.main;
+    const elements = await quietly(this.editor.link.request("ElementsIn", { start: range.from, end: range.to }));
+    if (!elements || !range.eq(this.view.state.selection.main)) return;
+    this.selectedHere = elements;
+    this.editor.selection.value = elements;
+  }
+
+  private async markSelected(elements: readonly ElementRef[]): Promise<void> {
+    const asked = elements.length > 0 ? this.editor.link.request("SpansOf", { elements: [...elements] }) : [];
+    const spans = await quietly(asked);
+    if (!spans || this.sending || elements !== this.editor.selection.peek()) return;
+    this.view.dispatch({ effects: setMarked.of(spans) });
+    if (spans[0] && elements !== this.selectedHere && elements !== this.revealed) {
+      // CodeMirror's own way would scroll the notebook as well.
+      const top = this.view.lineBlockAt(Math.min(spans[0][0], this.view.state.doc.length)).top;
+      const pane = this.view.scrollDOM;
+      if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight - 24) pane.scrollTop = top - pane.clientHeight / 3;
+    }
+    this.revealed = elements;
+  }
+}
+
+/** For a question that the user did not ask, whose refusal is no news to them. */
+async function quietly<T>(answer: Promise<T> | T): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
