@@ -9,7 +9,7 @@ from designer.source import Edit, Source, SourceError
 from designer.widget import canvas
 from designer.widget.document import Document, OpenGraph, workspace_of
 from designer.widget.document.service import DocumentService
-from designer.widget.exporting import ExportService
+from designer.widget.exporting import serve_exports
 from designer.widget.frontend import Frontend
 from designer.widget.host import Cell, current_host
 from designer.widget.run import RunController
@@ -48,7 +48,7 @@ class Designer(Frontend):
         self._run = RunController(
             self._channel, self._document, host, input=input, state=state, store=store, thread=thread
         )
-        ExportService(self._channel, self._document, self._run)
+        serve_exports(self._channel, self._document, lambda: self.debugger)
         self._stop_watching = host.before_cell(self._close_if_replaced)
 
     @classmethod
