@@ -31,7 +31,7 @@ class CellLog:
         return self.running
 
     def end(self, result: ExecutionResult | None) -> None:
-        if result is None or result.info is self._info or (self._info is None and result.info.store_history):
+        if result is None or result.info is self._info or (self._info is None and result.execution_count is not None):
             self.running = None
 
     def latest(self) -> list[Cell]:

@@ -84,7 +84,7 @@ class DesignerMagics(Magics):
         self._unfinished: set[str | None] = set()
         self._host.before_cell(lambda _cell: self._unfinished.clear())
 
-    @no_var_expand
+    @no_var_expand  # type: ignore[arg-type]
     @cell_magic("designer")
     def designer_cell(self, line: str, cell: str) -> None:
         """Run a cell that defines a graph, and edit that graph. Checks wait until the graph runs.
@@ -94,7 +94,7 @@ class DesignerMagics(Magics):
         """
         self.shell.run_cell(f"%%designer {line}\n{cell}").raise_error()
 
-    @no_var_expand
+    @no_var_expand  # type: ignore[arg-type]
     @line_magic("designer")
     def designer_line(self, line: str) -> Designer:
         """Edit a graph. With none named, write a blank one into this cell.
@@ -115,7 +115,7 @@ class DesignerMagics(Magics):
 
     @line_magic
     def designer_write(self, line: str) -> None:
-        """Replace this cell with edits that the editor could not write to theirs. The editor gives the number to use."""
+        """Replace this cell with edits that the editor could not write to theirs. It gives the number to use."""
         with self._workspace.lock:
             cells = [each for each in self._workspace.buffers.values() if isinstance(each, CellBuffer)]
             waiting = {str(each.id): each for each in cells if not each.is_written}

@@ -100,5 +100,9 @@ class Designer(Frontend):
 def _checked(schema: object) -> DiagramSchema:
     if isinstance(schema, DiagramSchema):
         return schema
-    hint = "Designer.open(path) opens a file." if isinstance(schema, str | os.PathLike) else "Pass `Name`, not `Name()`."
-    raise UsageError(f"Designer needs the Name of a `with Define(...) as Name:` block, not a {type(schema).__name__}. {hint}")
+    hint = (
+        "Designer.open(path) opens a file." if isinstance(schema, str | os.PathLike) else "Pass `Name`, not `Name()`."
+    )
+    raise UsageError(
+        f"Designer needs the Name of a `with Define(...) as Name:` block, not a {type(schema).__name__}. {hint}"
+    )

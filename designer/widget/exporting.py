@@ -40,7 +40,11 @@ def serve_exports(channel: Channel, document: Document, debugger: Callable[[], "
             made = export.to_pytest(run)
         else:
             code = buffer.file.path if isinstance(buffer, FileBuffer) else document.workspace.host.cells()
-            made = (export.to_module if request.format == "py" else export.to_notebook)(code, root.variable, buffer.namespace)
-        return ExportedFile(filename=made.filename, text=made.text, warnings=list(made.warnings), left_out=list(made.left_out))
+            made = (export.to_module if request.format == "py" else export.to_notebook)(
+                code, root.variable, buffer.namespace
+            )
+        return ExportedFile(
+            filename=made.filename, text=made.text, warnings=list(made.warnings), left_out=list(made.left_out)
+        )
 
     channel.handle(Export, handle)

@@ -2,8 +2,8 @@ import { computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { ElementRef } from "./canvas/elements";
-import { type Link, Refusal } from "./link/link";
 import type { CellSync } from "./link/cells";
+import { type Link, Refusal } from "./link/link";
 import type { DocumentState, Requests } from "./protocol";
 import { theme } from "./shell/theme";
 

@@ -1,9 +1,9 @@
 import "./shell/theme.css";
 import { render } from "preact";
 import { Editor, EditorContext } from "./editor";
+import { CellSync } from "./link/cells";
 import { Link } from "./link/link";
 import type { Bundle } from "./link/model";
-import { CellSync } from "./link/cells";
 import { notebookOf } from "./link/notebook";
 import { Shell } from "./shell/Shell";
 

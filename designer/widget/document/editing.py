@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from designer.graph import check
 from designer.source import AddField, Edit, EditError, RemoveField, SetValidate, Source, UpdateField, parse
 from designer.widget.document.buffers import Buffer
 from designer.widget.document.graphs import OpenGraph

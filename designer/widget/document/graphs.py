@@ -153,7 +153,7 @@ class OpenGraph:
     def state_source(self) -> Source | None:
         buffer = self.class_buffer()
         if buffer is None or buffer is self.buffer:
-            return buffer and self.source
+            return None if buffer is None else self.source
         if self._state_source is None or self._state_source.text != buffer.text:
             self._state_source = parse(buffer.text, filename=buffer.label)
         return self._state_source
@@ -161,7 +161,7 @@ class OpenGraph:
     @property
     def state_class(self) -> StateClass | None:
         source = self.state_source
-        return source and source.state_class(self.source.state_class_name)
+        return None if source is None else source.state_class(self.source.state_class_name)
 
     def _find_class(self, name: str) -> Buffer | None:
         value = self.buffer.namespace.get(name)

@@ -27,7 +27,13 @@ class History:
     def record(self, step: Step) -> None:
         self._undone = [each for each in self._undone if each.after.keys().isdisjoint(step.after)]
         last = self._done[-1] if self._done else None
-        if last and last.typed and step.typed and last.after == step.before and step.at - last.at < _TYPING_PAUSE_SECONDS:
+        if (
+            last
+            and last.typed
+            and step.typed
+            and last.after == step.before
+            and step.at - last.at < _TYPING_PAUSE_SECONDS
+        ):
             step.before = self._done.pop().before
         if step.before != step.after:
             self._done = [*self._done[1 - MOST_STEPS :], step]
@@ -42,7 +48,9 @@ class History:
         here, there = (step.before, step.after) if step in self._undone else (step.after, step.before)
         for buffer, text in here.items():
             if buffer.text != text:
-                raise EditError(f"That step also changed {buffer.label}, which has been edited since. Undo there first.")
+                raise EditError(
+                    f"That step also changed {buffer.label}, which has been edited since. Undo there first."
+                )
         return there
 
     def cross(self, step: Step) -> None:

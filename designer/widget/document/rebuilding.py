@@ -5,16 +5,14 @@ import builtins
 import inspect
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from designer.dsl import deferred_checks
 from designer.engine import DiagramSchema
-from designer.export import load
 from designer.errors import UsageError
+from designer.export import load
 from designer.graph import GraphError
 from designer.source import Source, Statement
 from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
@@ -117,7 +115,9 @@ def _block_statement(graph: OpenGraph, source: Source) -> Statement:
 def _execute(buffer: Buffer, source: Source, statement: Statement) -> None:
     code = statement.compile(buffer.filename_for(source.text))
     if code.co_flags & inspect.CO_COROUTINE:
-        raise UsageError(f"Line {statement.line} of {buffer.label} awaits, so it cannot run by itself. Run it all again.")
+        raise UsageError(
+            f"Line {statement.line} of {buffer.label} awaits, so it cannot run by itself. Run it all again."
+        )
     with deferred_checks():
         exec(code, buffer.namespace)
 

@@ -55,7 +55,11 @@ class Workspace:
         """With `module`, the file as that imported module. Without, as one that the editor runs by itself."""
         file = SourceFile.read(Path(path).expanduser().absolute())
         for buffer in self.buffers.values():
-            if isinstance(buffer, FileBuffer) and buffer.file.path == file.path and buffer.is_standalone == (module is None):
+            if (
+                isinstance(buffer, FileBuffer)
+                and buffer.file.path == file.path
+                and buffer.is_standalone == (module is None)
+            ):
                 self.look_at_disk(buffer)
                 return buffer
         buffer = FileBuffer(file, vars(module) if module else {}, imported=bool(module))
@@ -231,6 +235,10 @@ def _block_of(built: Graph, text: str) -> Block | None:
     return min(named, key=lambda block: abs(block.line - line), default=None)
 
 
-@cache
+_workspaces: dict[Host, Workspace] = {}
+
+
 def workspace_of(host: Host) -> Workspace:
-    return Workspace(host)
+    if host not in _workspaces:
+        _workspaces[host] = Workspace(host)
+    return _workspaces[host]

@@ -100,7 +100,12 @@ export class CellSync {
       const isNew = !this.reported.has(buffer) || id !== cell.getId();
       const differs = held !== (replaces ?? text);
       if (isNew || (differs && (insist || held === text || held !== this.reported.get(buffer)))) {
-        await this.link.request("SawCell", { buffer, id: cell.getId(), text: held, notes: cell.getMetadata(METADATA_KEY) });
+        await this.link.request("SawCell", {
+          buffer,
+          id: cell.getId(),
+          text: held,
+          notes: cell.getMetadata(METADATA_KEY),
+        });
         this.soon();
       } else behind ||= differs;
       this.reported.set(buffer, held);

@@ -40,7 +40,11 @@ export class CodeEditor {
     private readonly buffer: number,
   ) {
     this.base = editor.document.peek()?.text ?? "";
-    const extensions = [pythonSetup(editor.link), marked, EditorView.updateListener.of((update) => this.changed(update))];
+    const extensions = [
+      pythonSetup(editor.link),
+      marked,
+      EditorView.updateListener.of((update) => this.changed(update)),
+    ];
     this.view = new EditorView({ state: EditorState.create({ doc: this.base, extensions }) });
   }
 
@@ -62,7 +66,10 @@ export class CodeEditor {
         const line = doc.line(Math.min(wantedLine.value, doc.lines));
         wantedLine.value = null;
         this.revealed = selection.peek();
-        this.view.dispatch({ selection: { anchor: line.to }, effects: EditorView.scrollIntoView(line.from, { y: "center" }) });
+        this.view.dispatch({
+          selection: { anchor: line.to },
+          effects: EditorView.scrollIntoView(line.from, { y: "center" }),
+        });
         this.view.focus();
       }),
     ];
@@ -138,7 +145,8 @@ export class CodeEditor {
       // CodeMirror's own way would scroll the notebook as well.
       const top = this.view.lineBlockAt(Math.min(spans[0][0], this.view.state.doc.length)).top;
       const pane = this.view.scrollDOM;
-      if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight - 24) pane.scrollTop = top - pane.clientHeight / 3;
+      if (top < pane.scrollTop || top > pane.scrollTop + pane.clientHeight - 24)
+        pane.scrollTop = top - pane.clientHeight / 3;
     }
     this.revealed = elements;
   }

@@ -1,22 +1,79 @@
 // Generated from designer/widget/protocol by `npm run types`. Do not edit.
+import type { AddField, AddFunction, AddNode, AddScope, AddStateClass, Connect, Disconnect, NewGraph, Paste, RemoveField, RemoveNode, RemoveScope, RenameNode, RenameStateKey, SetArgument, SetValidate, UpdateEdge, UpdateField, UpdateGraph, UpdateNode, UpdateScope } from "./index";
 
 export interface ApplyEdits {
   version: number;
-  edits: unknown[];
+  edits: (AddNode | UpdateNode | SetArgument | RenameNode | RemoveNode | Connect | UpdateEdge | Disconnect | AddScope | UpdateScope | RemoveScope | NewGraph | UpdateGraph | SetValidate | AddStateClass | AddField | UpdateField | RemoveField | RenameStateKey | AddFunction | Paste)[];
 }
+
+export interface BindingRef {
+  type: "binding";
+  node: string;
+  key: string;
+  access: "read" | "write";
+  index: number;
+}
+
+/** The text that a cell should hold. A cell is known by its id, or else by its text and execution count. */
+export interface CellText {
+  buffer: number;
+  label: string;
+  id: string | null;
+  number: number | null;
+  text: string;
+  /** What the cell held when it was last seen, while `text` has yet to be written over that. */
+  replaces: string | null;
+  notes: Record<string, GraphNotes>;
+}
+
+/** The kernel's names, or the attributes of the dotted name `owner`; in a string, the nodes and state keys. */
+export interface Complete {
+  owner?: string;
+  in_string?: boolean;
+}
+
+export interface Completion {
+  label: string;
+  type: "function" | "class" | "namespace" | "variable" | "property" | "text";
+}
+
+export interface Crumb {
+  name: string;
+  kind: string;
+}
+
+export type DismissOvertaken = Record<string, never>;
 
 export interface DocumentRequests {
   ApplyEdits: [ApplyEdits, null];
   Undo: [Undo, null];
-  Redo: [Redo, null];
   ShowPath: [ShowPath, null];
+  SavePositions: [SavePositions, null];
+  SawCell: [SawCell, null];
+  DismissOvertaken: [DismissOvertaken, null];
+  Retype: [Retype, null];
+  ElementsIn: [ElementsIn, (NodeRef | KeyRef | EdgeRef | BindingRef | ScopeRef)[]];
+  SpansOf: [SpansOf, [number, number][]];
+  Complete: [Complete, Completion[]];
 }
 
 export interface DocumentState {
   version: number;
-  name: string;
   path: string[];
-  problems: string[];
+  /** The outermost graph, then one for each step of the path. */
+  crumbs: Crumb[];
+  /** The cell or file of the graph on show. */
+  buffer: number;
+  label: string;
+  text: string;
+  /** False while the text does not parse, and the picture is of the last one that did. */
+  readable: boolean;
+  problems: ProblemView[];
+  positions: Record<string, [number, number]>;
+  cells: CellText[];
+  file_faults: string[];
+  /** The cells that changed before an edit reached them. */
+  overtaken: string[];
   can_undo: boolean;
   can_redo: boolean;
 }
@@ -25,10 +82,77 @@ export interface DocumentTopics {
   DocumentState: DocumentState;
 }
 
-export type Redo = Record<string, never>;
+export interface EdgeRef {
+  type: "edge";
+  source: string;
+  target: string;
+}
+
+/** What is written at a cursor, or wholly inside a range. */
+export interface ElementsIn {
+  start: number;
+  end: number;
+}
+
+/** What is kept about a graph in its cell's metadata. */
+export interface GraphNotes {
+  positions: Record<string, [number, number]>;
+  /** The editor wrote ``validate=False``, and may take it out. */
+  unchecked: boolean;
+}
+
+export interface KeyRef {
+  type: "key";
+  name: string;
+}
+
+export interface NodeRef {
+  type: "node";
+  name: string;
+}
+
+export interface ProblemView {
+  message: string;
+  hint: string;
+  line: number | null;
+  nodes: string[];
+  edges: [string, string][];
+  keys: string[];
+}
+
+/** Typing in the Code pane. Refused unless the text is still `before`. */
+export interface Retype {
+  buffer: number;
+  before: string;
+  after: string;
+}
+
+export interface SavePositions {
+  path: string[];
+  positions: Record<string, [number, number]>;
+}
+
+/** What a cell holds now. `notes` is its metadata, which may have been edited into anything. */
+export interface SawCell {
+  buffer: number;
+  id: string;
+  text: string;
+  notes?: unknown;
+}
+
+export interface ScopeRef {
+  type: "scope";
+  index: number;
+}
 
 export interface ShowPath {
   path: string[];
 }
 
-export type Undo = Record<string, never>;
+export interface SpansOf {
+  elements: (NodeRef | KeyRef | EdgeRef | BindingRef | ScopeRef)[];
+}
+
+export interface Undo {
+  redo?: boolean;
+}

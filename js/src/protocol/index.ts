@@ -2,11 +2,13 @@
 
 export type * from "./core";
 export type * from "./document";
+export type * from "./export";
 export type * from "./history";
 export type * from "./run";
+export type * from "./source";
 export type * from "./values";
 
-export type Requests = import("./core").CoreRequests & import("./document").DocumentRequests & import("./history").HistoryRequests & import("./run").RunRequests & import("./values").ValuesRequests;
+export type Requests = import("./core").CoreRequests & import("./document").DocumentRequests & import("./export").ExportRequests & import("./history").HistoryRequests & import("./run").RunRequests & import("./values").ValuesRequests;
 
 export type Topics = import("./document").DocumentTopics & import("./run").RunTopics;
 

@@ -11,8 +11,8 @@ import { Button, Tabs } from "../ui";
 import { Breadcrumb } from "./Breadcrumb";
 import { ExportMenu, ExportNotice } from "./Export";
 import { Notice } from "./Notice";
-import { SyncNotices, SyncStatus } from "./Sync";
 import { Splitter } from "./Splitter";
+import { SyncNotices, SyncStatus } from "./Sync";
 
 function isTyping(target: EventTarget | null): boolean {
   return target instanceof HTMLElement && (target.isContentEditable || target.matches("input, textarea"));

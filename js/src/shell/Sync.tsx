@@ -63,7 +63,9 @@ export function SyncNotices() {
       ))}
       {!state.readable && problem && (
         <Notice text={`${problem.message} The picture is of the last code that could be read.`}>
-          {problem.line !== null && <Button onClick={() => editor.showLine(problem.line ?? 1)}>Line {problem.line}</Button>}
+          {problem.line !== null && (
+            <Button onClick={() => editor.showLine(problem.line ?? 1)}>Line {problem.line}</Button>
+          )}
         </Notice>
       )}
     </>

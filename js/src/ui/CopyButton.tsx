@@ -23,6 +23,8 @@ export function CopyButton({ text }: { text: string }) {
   const [last, setLast] = useState<{ text: string; copied: boolean }>();
   const outcome = last?.copied ? "Copied" : "The browser refused to copy";
   return (
-    <Button onClick={async () => setLast({ text, copied: await copy(text) })}>{last?.text === text ? outcome : "Copy"}</Button>
+    <Button onClick={async () => setLast({ text, copied: await copy(text) })}>
+      {last?.text === text ? outcome : "Copy"}
+    </Button>
   );
 }

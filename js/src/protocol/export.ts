@@ -1,0 +1,17 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+
+/** Pictures are of the graph on show. Everything else is of the outermost graph. */
+export interface Export {
+  format: "py" | "ipynb" | "test" | "json" | "svg" | "mermaid" | "dot";
+}
+
+export interface ExportRequests {
+  Export: [Export, ExportedFile];
+}
+
+export interface ExportedFile {
+  filename: string;
+  text: string;
+  warnings: string[];
+  left_out: string[];
+}

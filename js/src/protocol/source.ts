@@ -1,0 +1,170 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+
+/** With `append`, a write adds an item to the list. `type` is then list by default, and otherwise str. */
+export interface AddField {
+  op: "add_field";
+  cls: string;
+  name: string;
+  type?: string | null;
+  default?: string | null;
+  append?: boolean;
+}
+
+/** Write a function above the graph, for the user to fill in. */
+export interface AddFunction {
+  op: "add_function";
+  name: string;
+  parameters?: string[];
+  is_async?: boolean;
+}
+
+export interface AddNode {
+  op: "add_node";
+  name: string;
+  func?: string | null;
+  label?: string | null;
+  is_break?: boolean;
+  for_each?: (number | string)[];
+  filter?: boolean;
+  flat?: boolean;
+}
+
+/** Put the edges that join these nodes to each other in a ``with Scope(kind)`` block. */
+export interface AddScope {
+  op: "add_scope";
+  nodes: string[];
+  kind: "flow" | "decision";
+}
+
+/** Write an empty pydantic class above the graph. `UpdateGraph(state=...)` puts it to use. */
+export interface AddStateClass {
+  op: "add_state_class";
+  name: string;
+}
+
+/** Add an edge, or a read or write if one end is ``State/key``. */
+export interface Connect {
+  op: "connect";
+  source: string;
+  target: string;
+  mapping?: string | null;
+  cond?: string | null;
+  kind?: "flow" | "decision" | null;
+}
+
+export interface Disconnect {
+  op: "disconnect";
+  source: string;
+  target: string;
+  index?: number | null;
+}
+
+/** Append a graph that has only Start and End. Later edits go to it. */
+export interface NewGraph {
+  op: "new_graph";
+  variable?: string;
+  name?: string | null;
+  kind?: "flow" | "decision";
+}
+
+/** Add what `Source.copy` gave, or any ``V`` and ``E`` lines. A name that is taken gets a number. */
+export interface Paste {
+  op: "paste";
+  text: string;
+}
+
+export interface RemoveField {
+  op: "remove_field";
+  cls: string;
+  name: string;
+}
+
+/** Remove a node with its edges, reads and writes. */
+export interface RemoveNode {
+  op: "remove_node";
+  name: string;
+}
+
+/** Keep a scope's statements, which take the kind of what surrounds them. */
+export interface RemoveScope {
+  op: "remove_scope";
+  index: number;
+}
+
+export interface RenameNode {
+  op: "rename_node";
+  name: string;
+  to: string;
+}
+
+/** Point every read and write of one key at another. */
+export interface RenameStateKey {
+  op: "rename_state_key";
+  key: string;
+  to: string;
+}
+
+/** Set one keyword of a node's function that is written as a call, such as ``Chat(model=...)``. */
+export interface SetArgument {
+  op: "set_argument";
+  node: string;
+  name: string;
+  value: string;
+}
+
+/** Write ``validate=False``, or take it out. */
+export interface SetValidate {
+  op: "set_validate";
+  enabled: boolean;
+}
+
+/** Change an edge, read or write. `index` picks one of several reads or writes that have the same ends. */
+export interface UpdateEdge {
+  op: "update_edge";
+  source: string;
+  target: string;
+  index?: number | null;
+  new_source?: string | null;
+  new_target?: string | null;
+  mapping?: string | null;
+  cond?: string | null;
+  kind?: "flow" | "decision" | null;
+}
+
+/** `to` renames the field in its class. `RenameStateKey` does so in a graph, which may be in another text. */
+export interface UpdateField {
+  op: "update_field";
+  cls: string;
+  name: string;
+  to?: string | null;
+  type?: string | null;
+  default?: string | null;
+  append?: boolean | null;
+}
+
+export interface UpdateGraph {
+  op: "update_graph";
+  name?: string | null;
+  kind?: "flow" | "decision" | null;
+  state?: string | null;
+  first_match?: boolean | null;
+}
+
+/** Setting `filter` clears `flat` and the reverse. Emptying `for_each` clears both. */
+export interface UpdateNode {
+  op: "update_node";
+  name: string;
+  func?: string | null;
+  label?: string | null;
+  is_break?: boolean | null;
+  for_each?: (number | string)[] | null;
+  filter?: boolean | null;
+  flat?: boolean | null;
+}
+
+/** `index` is a position in `Source.scopes`. */
+export interface UpdateScope {
+  op: "update_scope";
+  index: number;
+  kind: "flow" | "decision";
+}
