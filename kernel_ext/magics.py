@@ -84,8 +84,8 @@ class DesignerMagics(Magics):
         self._unfinished: set[str | None] = set()
         self._host.before_cell(lambda _cell: self._unfinished.clear())
 
-    @no_var_expand  # type: ignore[arg-type]
-    @cell_magic("designer")
+    @no_var_expand
+    @cell_magic("designer")  # type: ignore[arg-type]
     def designer_cell(self, line: str, cell: str) -> None:
         """Run a cell that defines a graph, and edit that graph. Checks wait until the graph runs.
 
@@ -94,8 +94,8 @@ class DesignerMagics(Magics):
         """
         self.shell.run_cell(f"%%designer {line}\n{cell}").raise_error()
 
-    @no_var_expand  # type: ignore[arg-type]
-    @line_magic("designer")
+    @no_var_expand
+    @line_magic("designer")  # type: ignore[arg-type]
     def designer_line(self, line: str) -> Designer:
         """Edit a graph. With none named, write a blank one into this cell.
 

@@ -1,21 +1,15 @@
 """`Designer`: the editor and debugger for one graph, as a widget."""
 
 import os
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
 from designer.source import Edit, Source, SourceError
-from designer.widget import canvas
 from designer.widget.document import Document, OpenGraph, workspace_of
 from designer.widget.document.service import DocumentService
-from designer.widget.exporting import serve_exports
 from designer.widget.frontend import Frontend
 from designer.widget.host import Cell, current_host
-from designer.widget.run import RunController
-
-if TYPE_CHECKING:
-    from designer.debug import Debugger
 
 
 class Designer(Frontend):
@@ -42,13 +36,10 @@ class Designer(Frontend):
         with workspace.lock:
             graph = schema if isinstance(schema, OpenGraph) else workspace.graph_of(_checked(schema))
             self._document = Document(graph, self._cell and workspace.buffer_of_cell(self._cell))
+        # ipywidgets opens its comm through an instance method of the same name as our class method.
+        vars(self)["open"] = super().open
         super().__init__()
         DocumentService(self._channel, self._document)
-        canvas.attach(self._channel, self._document, host)
-        self._run = RunController(
-            self._channel, self._document, host, input=input, state=state, store=store, thread=thread
-        )
-        serve_exports(self._channel, self._document, lambda: self.debugger)
         self._stop_watching = host.before_cell(self._close_if_replaced)
 
     @classmethod
@@ -72,11 +63,6 @@ class Designer(Frontend):
         """The graph as the canvas shows it, built again first if it has been edited."""
         return self._document.fresh_schema()
 
-    @property
-    def debugger(self) -> "Debugger | None":
-        """The run that the editor shows."""
-        return self._run.debugger
-
     def edit(self, *edits: Edit) -> None:
         """Make edits from `designer.source` to the graph on show, as a gesture on the canvas would."""
         self._document.apply(*edits)
@@ -85,7 +71,6 @@ class Designer(Frontend):
         """End the editor's threads and its link to the page. The graph and its edits stay."""
         if vars(self).get("_stop_watching") and self.comm is not None:
             self._stop_watching()
-            self._run.close()
             self._document.close()
         super().close()
 

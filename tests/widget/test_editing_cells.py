@@ -40,7 +40,7 @@ def page(kernel):
 
 
 def test_opening_asks_for_no_write(page):
-    assert [cell["replaces"] for cell in page.state["cells"]] == [None, None]
+    assert [cell["replaces"] for cell in page.state["cells"]] == [None]
     assert not page.state["can_undo"]
 
 
@@ -221,7 +221,9 @@ def test_what_a_loop_made_stays_on_the_canvas_through_an_edit(kernel):
 
 
 def test_an_edited_graph_from_a_function_says_what_to_run_and_never_runs_as_it_was(kernel):
-    factory = "def make():\n    with Define('made') as G:\n        V('a', inputs=['Start'], outputs=['End'])\n    return G"
+    factory = (
+        "def make():\n    with Define('made') as G:\n        V('a', inputs=['Start'], outputs=['End'])\n    return G"
+    )
     kernel.run("factory", factory)
     page = kernel.show("editor", "Made = make()\nDesigner(Made)")
 

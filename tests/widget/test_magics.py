@@ -7,7 +7,9 @@ CELL = "with Define('g', type='decision') as G:\n    V('a', str, inputs=['Start'
 
 
 def test_a_designer_cell_runs_as_python_and_shows_its_last_graph(kernel):
-    page = kernel.show("cell", f"%%designer input=2  # two\nimport asyncio\nawait asyncio.sleep(0)\n%xmode Plain\n{CELL}")
+    page = kernel.show(
+        "cell", f"%%designer input=2  # two\nimport asyncio\nawait asyncio.sleep(0)\n%xmode Plain\n{CELL}"
+    )
     assert page.widget.schema is kernel.names["G"]
     assert page.widget.source.nodes["a"].location.line == 6
 

@@ -9,10 +9,10 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from designer import export
 from designer.dsl import deferred_checks
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
-from designer.export import load
 from designer.graph import GraphError
 from designer.source import Source, Statement
 from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
@@ -158,7 +158,7 @@ def _must_load(graph: OpenGraph, source: Source, more_has_changed: bool) -> bool
 
 def _load(buffer: FileBuffer, source: Source) -> DiagramSchema:
     with deferred_checks():
-        schema = load(buffer.file.path, source.variable)
+        schema: DiagramSchema = export.load(buffer.file.path, source.variable)
     path = str(buffer.file.path.resolve())
     modules = (vars(each) for each in list(sys.modules.values()) if type(each) is ModuleType)
     own = (each for each in modules if each.get("__file__") == path and each.get(source.variable or "") is schema)

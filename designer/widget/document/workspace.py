@@ -7,7 +7,6 @@ import sysconfig
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
