@@ -17,7 +17,7 @@ def label_of(func: Any) -> str | None:
     if isinstance(name, str):
         return "lambda" if name == "<lambda>" else name
     try:
-        return str(func) if type(func).__str__ is not object.__str__ else type(func).__name__
+        return str(func) if any("__str__" in vars(cls) for cls in type(func).__mro__[:-1]) else type(func).__name__
     except Exception:
         return type(func).__name__
 

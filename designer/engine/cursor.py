@@ -5,7 +5,7 @@ one edge and starts on any arrival. No node is called here: that is the machine'
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from heapq import heapify, heappush
 from itertools import chain, product
@@ -18,7 +18,7 @@ from designer.engine.tasks import Frame, Task
 from designer.engine.trace import Scope
 from designer.errors import choices, listing
 from designer.graph.ports import PathError, Ports, unwrap
-from designer.state.access import write_key
+from designer.state.access import is_computed, write_key
 from designer.state.context import Context
 from designer.state.errors import StateError, StateKeyError
 
@@ -66,7 +66,7 @@ class Cursor:
             if not (frame.instance.turn.start and callee.is_nested and callee.func.turn.start):
                 self.add(task)
                 return
-            task.stage, task.reads = "open", {}
+            task.stage, task.opened_with = "open", ports
             frame.tasks[task.node.name] = task
             self.touch(task)
             frame = task.inner = Frame(callee.func, task)
@@ -114,6 +114,14 @@ class Cursor:
             pending.clear()
         self.is_over = True
 
+    def forget_reads(self, instance: Instance, keys: Collection[str] | None = None) -> None:
+        """After the state was edited: a ready node that had read an affected key reads again."""
+        for _, task in self.ready:
+            read = task.reads or () if task.frame.instance is instance else ()
+            if any(keys is None or key in keys or is_computed(instance.state, key) for key in read):
+                task.reads = None
+                self.touch(task)
+
     def context(self, frame: Frame) -> Context:
         context = Context(frame.instance, self.frame.instance)
         if self.journal is not None:
@@ -128,7 +136,7 @@ class Cursor:
             if not isinstance(ports[port], Iterable):
                 kind = type(ports[port]).__name__
                 raise task.error(PortError, f"{task.name!r} has for_each on {port!r}, which got a {kind}, not items.")
-        task.given = ports | {port: list(ports[port]) for port in task.node.for_each}
+        task.opened_with = ports | {port: list(ports[port]) for port in task.node.for_each}
         self.make_items(task)
         self.touch(task)
         for item in task.items or ():
@@ -137,7 +145,7 @@ class Cursor:
             self._close_batch(task)
 
     def make_items(self, task: Task) -> None:
-        ports, listed = task.given or {}, task.node.for_each
+        ports, listed = task.opened_with or {}, task.node.for_each
         task.stage, task.items = "open", []
         for index, values in enumerate(product(*(ports[port] for port in listed))):
             item = Task(task.frame, task.node)
@@ -154,7 +162,7 @@ class Cursor:
             inner.supply_state(None)
         except StateError as error:
             raise task.state_error(error) from None
-        task.stage, task.given = "open", ports
+        task.stage, task.opened_with = "open", ports
         task.inner = Frame(inner, task)
         self.touch(task)
         first = Task(task.inner, task.inner.plan.nodes[task.inner.plan.graph.start])
@@ -281,16 +289,17 @@ class Cursor:
 
     def _follow(self, task: Task, link: Link) -> None:
         frame = task.frame
-        task.stage = "gone"
-        del frame.tasks[task.node.name]
+        # The entry of a decision region stays, to show that the flow around it has already started it.
+        task.stage = "done" if task.node.joins and not task.node.releases else "gone"
+        if task.stage == "gone":
+            del frame.tasks[task.node.name]
         for name in task.node.releases:
             if (kept := frame.tasks.pop(name, None)) is not None:
                 kept.stage = "gone"
                 self.touch(kept)
         if self.journal is not None:
-            why = link.test.label if link.test else "else" if task.node.conditional else ""
             self.journal.tasks[task] = None
-            self.journal.routes.append(Route(frame.scope, link.source, link.target.name, why))
+            self.journal.routes.append(Route(frame.scope, link.source, link.target.name, link.why))
         if link.target.is_break:
             self._stop_at(frame, link.target.name, task.output)
             return

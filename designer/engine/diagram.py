@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +19,7 @@ from designer.engine.trace import Event, NodePath, Trace
 from designer.errors import DesignerError, UsageError, choices
 from designer.graph import Graph
 from designer.graph.ports import Ports, as_ports
-from designer.state.access import read_key, write_key
-from designer.state.model import validate
+from designer.state.access import is_computed, read_key, write_key
 from designer.state.patches import Format, apply_patch
 
 if TYPE_CHECKING:
@@ -209,11 +208,16 @@ class Diagram(Instance):
     # State
 
     def get_state(self, key: str) -> Any:
-        return read_key(self._existing_state(), key)
+        return read_key(self.existing_state(), key)
 
     def set_state(self, key: str, value: Any) -> None:
         """Write as ``State/key`` does: through the key's setter, if it has one."""
-        self._change_state(lambda state: write_key(state, key, value))
+
+        def write(state: BaseModel) -> list[str] | None:
+            write_key(state, key, value)
+            return None if is_computed(state, key) else [key]
+
+        self.change_state(self, write)
 
     def update_state(self, patch: Any, format: Format = "merge", expect_version: int | None = None) -> None:
         """Change the state, validated and all or nothing. On a stored run the change is saved at once.
@@ -224,7 +228,7 @@ class Diagram(Instance):
             self._recorder("expect_version").expect(expect_version)
         if self.state is None and format in ("merge", "replace"):
             self.state = patch
-        self._change_state(lambda state: apply_patch(state, patch, format))
+        self.change_state(self, lambda state: apply_patch(state, patch, format))
 
     @property
     def version(self) -> int | None:
@@ -275,6 +279,19 @@ class Diagram(Instance):
         self.machine = Machine(cursor, self.run_id, self.hooks, self.recorder, self.executor, self.max_steps)
         return self.machine
 
+    def change_state(self, instance: Instance, change: Callable[[BaseModel], list[str] | None]) -> None:
+        """Edit the state of this or a nested instance from outside a step. `change` returns the keys, if it knows."""
+
+        def edit() -> None:
+            keys = change(instance.existing_state())
+            if self.machine is not None:
+                self.machine.cursor.forget_reads(instance, keys)
+
+        if self.recorder is None:
+            edit()
+        else:
+            self.recorder.update(edit)
+
     def _started(self, input: Any, state: GivenState) -> Machine:
         if self.machine is not None:
             self.machine.interrupt()
@@ -288,7 +305,7 @@ class Diagram(Instance):
         cursor.begin(as_ports(input))
         machine = self.install(cursor)
         if self.recorder is not None:
-            self.recorder.began()
+            self.recorder.sync("answer" if self.turn.start else "input")
         return machine
 
     def _machine(self, inputs: Ports | None) -> Machine:
@@ -306,19 +323,6 @@ class Diagram(Instance):
             self.machine.interrupt()
             self.machine.cursor.clear()
         self.machine = None
-
-    def _existing_state(self) -> BaseModel:
-        if self.state is None:
-            self.state = validate(self.state_class, {})
-        state: BaseModel = self.state
-        return state
-
-    def _change_state(self, change: Any) -> None:
-        state = self._existing_state()
-        if self.recorder is None:
-            change(state)
-        else:
-            self.recorder.update(lambda: change(state))
 
     def _recorder(self, feature: str) -> "Recorder":
         if self.recorder is None:

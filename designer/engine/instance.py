@@ -54,6 +54,9 @@ class Nestable:
 
 class Instance(Nestable):
     _state: Any
+    turn: Turn
+    has_run: bool
+    callees: dict[str, Callee]
 
     def __init__(self, schema: "DiagramSchema", overrides: Mapping[str, Any] | None = None) -> None:
         self.schema = schema.current()
@@ -79,11 +82,18 @@ class Instance(Nestable):
     def state_class(self) -> type[BaseModel]:
         return type(self._state) if isinstance(self._state, BaseModel) else self.schema.state_class
 
+    def existing_state(self) -> BaseModel:
+        """The state, or an error that names the fields it still needs."""
+        if self._state is None:
+            self._state = validate(self.state_class, {})
+        state: BaseModel = self._state
+        return state
+
     def supply_state(self, given: BaseModel | Mapping[str, Any] | None) -> None:
         """Take a run's ``state=``, and make sure that there is a state."""
         current = self.state
         if given is None or given is current:
-            self._state = validate(self.state_class, {}) if current is None else current
+            self.existing_state()
         elif self.has_run and current is not None:
             fill_gaps(current, _checked(given))
         elif isinstance(given, BaseModel):
@@ -112,16 +122,20 @@ class Instance(Nestable):
         self.own_nodes = [name for name, each in self.callees.items() if each.is_nested or each.is_stateful]
         """The nodes whose function object belongs to this instance alone."""
         for name in self.own_nodes:
-            self.renew_node(name)
+            self.callees[name] = self.callees[name]._replace(func=self.pristine(name))
 
-    def renew_node(self, name: str) -> None:
+    def template(self, name: str) -> Any:
+        """A node's function as the graph or an override gave it."""
+        return self._templates[name].func
+
+    def pristine(self, name: str) -> Any:
+        """A nested or stateful node's function as a new instance would have it."""
         template = self._templates[name]
         if template.is_nested:
-            own = template.func.new_instance()
-        else:
-            own = copy_value(template.func)
-            own.reset()
-        self.callees[name] = template._replace(func=own)
+            return template.func.new_instance()
+        own = copy_value(template.func)
+        own.reset()
+        return own
 
 
 def _checked(state: Any) -> Any:

@@ -86,7 +86,7 @@ class Machine:
                 if cursor.unrouted:
                     self.settle()
                 task = ready[0][1] if ready and is_open and not (one_step and running) else None
-                callee = task.frame.instance.callees[task.node.name] if task else None
+                callee = (task.stand_in or task.frame.instance.callees[task.node.name]) if task else None
                 # Async calls all start before any result is looked at.
                 if running and not (callee and callee.is_async):
                     self._collect(pool, block=task is None and not cursor.leaving and pool.is_blocking)
@@ -159,6 +159,11 @@ class Machine:
             raise
         if self.recorder is not None:
             self.recorder.settled()
+
+    def open(self, task: Task) -> None:
+        """Enter a ready batch or nested graph, calling no node."""
+        self.cursor.promote(task)
+        self._start(task, task.frame.instance.callees[task.node.name])
 
     def interrupt(self) -> None:
         """End a drive whose caller has stopped iterating."""
@@ -302,7 +307,7 @@ class Machine:
     def _leave(self, task: Task) -> Trace:
         func = task.frame.instance.callees[task.node.name].func
         trace = task.trace or Trace(
-            task.frame.scope, task.node.facts, task.index, func, self.run_uid, task.given or {}, time()
+            task.frame.scope, task.node.facts, task.index, func, self.run_uid, task.opened_with or {}, time()
         )
         trace.ended = time()
         return self._complete(task, trace, task.output)
@@ -360,7 +365,7 @@ class Machine:
                 self.failed = failed
             undone = self._put_back_running()
             if self.recorder is not None and not was_abandoned:
-                self.recorder.stopped(undone, failed if error else None, error)
+                self.recorder.stopped(undone, failed, error)
             for _, trace in undone:
                 for hook in self.hooks:
                     hook.after_step(trace)

@@ -25,6 +25,8 @@ class Link(NamedTuple):
     target: "NodePlan"
     deliver: Deliver
     test: Test | None
+    why: str
+    """Why it would be taken: its condition, "else", or nothing if there is no choice."""
 
 
 class Read(NamedTuple):
@@ -63,7 +65,7 @@ class NodePlan:
         self.conditional: list[tuple[Link, Test]] = []
         self.default: Link | None = None
         self.releases: list[str] = []
-        """On the exit of a flow region: the nodes whose outputs were kept for its joins."""
+        """On the exit of a flow region: its nodes, which were kept for its joins."""
 
 
 class Plan:
@@ -78,12 +80,14 @@ class Plan:
             for area in find_regions(graph).folded:
                 if area.kind == "flow":
                     (last,) = area.exits
-                    self.nodes[last].releases += [name for name in area.nodes if self.nodes[name].forks]
+                    self.nodes[last].releases += area.nodes
 
     def _link(self, edge: Edge) -> None:
         source, target = self.nodes[edge.source], self.nodes[edge.target]
         deliver = (compile_batch_mapping if source.for_each else compile_mapping)(edge.mapping)
-        link = Link(edge.source, target, deliver, _test(edge))
+        test = _test(edge)
+        is_choice = edge.kind == "decision" and len(self.graph.outgoing[edge.source]) > 1
+        link = Link(edge.source, target, deliver, test, test.label if test else "else" if is_choice else "")
         source.outgoing.append(link)
         target.incoming[edge.source] = link
         if link.test is not None:

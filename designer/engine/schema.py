@@ -163,6 +163,12 @@ class DiagramSchema(Nestable):
         declared = self.built.state
         return BaseModelExtra if declared is None else declared if isinstance(declared, type) else type(declared)
 
+    def state_classes(self) -> list[type[BaseModel]]:
+        """Its state class and those of the graphs nested in it. Stored values find their classes through these."""
+        nested = (node.func for node in self.built.nodes.values() if node.nested is not None)
+        inner = ((func.schema if isinstance(func, Instance) else func).current() for func in nested)
+        return list(dict.fromkeys([self.state_class, *(cls for schema in inner for cls in schema.state_classes())]))
+
     def initial_state(self) -> BaseModel | None:
         declared, cls = self.built.state, self.state_class
         if isinstance(declared, BaseModel):

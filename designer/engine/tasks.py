@@ -1,9 +1,10 @@
 """The pieces of a cursor: a frame for each open graph, and a task for each node that control has reached."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from designer.engine.errors import PortError, RouteError, RunError
-from designer.engine.instance import Instance
+from designer.engine.instance import Callee, Instance
 from designer.engine.plan import Link, NodePlan, Test
 from designer.engine.trace import NodePath, Scope, Trace, dotted
 from designer.errors import describe
@@ -34,7 +35,9 @@ class Task:
     """The decision edge that led here. `value` is the output that came along it."""
     value: Any = None
     given: Ports | None = None
-    """Ports that stand in for the edges': a run's input, or those that a batch or a nested graph was opened with."""
+    """Ports that stand in for the edges': a run's input, or one call's share of a batch."""
+    opened_with: Ports | None = None
+    """The whole input of a batch or a nested graph that is under way."""
     reads: dict[str, Any] | None = None
     extra: Ports | None = None
     output: Any = None
@@ -46,8 +49,8 @@ class Task:
     items_left = 0
     inner: Frame | None = None
     trace: Trace | None = None
-    began: int | None = None
-    """In a recorded run, the version before a nested graph was entered."""
+    stand_in: Callee | None = None
+    """Called once in place of the node's function."""
 
     def __init__(self, frame: Frame, node: NodePlan) -> None:
         self.frame = frame
@@ -65,6 +68,13 @@ class Task:
     @property
     def name(self) -> str:
         return dotted(self.address)
+
+    def ancestors(self) -> Iterator["Task"]:
+        """The batches and nested nodes that this task is part of, innermost first."""
+        task = self
+        while (outer := task.batch or task.frame.parent) is not None:
+            yield outer
+            task = outer
 
     def error(self, kind: type[RunError], message: str) -> RunError:
         location = self.node.declared.location

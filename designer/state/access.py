@@ -39,13 +39,15 @@ def write_key(state: BaseModel, key: str, value: Any) -> None:
 
 
 def has_key(state: BaseModel, key: str) -> bool:
-    if accessor(type(state), key).kind == "code":
-        return True
-    return any(key in values for values in _namespaces(state))
+    return is_computed(state, key) or any(key in values for values in _namespaces(state))
 
 
-@lru_cache(maxsize=4096)
-def accessor(cls: type[BaseModel], key: str) -> Accessor:
+def is_computed(state: BaseModel, key: str) -> bool:
+    """Whether reading or writing the key runs a method or property of the state."""
+    return accessor(type(state), key).kind == "code"
+
+
+def _make_accessor(cls: type[BaseModel], key: str) -> Accessor:
     member = _own_member(cls, key)
     field = cls.model_fields.get(key)
     if field is None and inspect.isroutine(member) and not isinstance(member, cached_property):
@@ -55,6 +57,9 @@ def accessor(cls: type[BaseModel], key: str) -> Accessor:
     # Constraints such as Field(ge=0) are metadata too, but are not callable; marker classes are, but set nothing.
     setters = [each for each in field.metadata if callable(each) and not isinstance(each, type)] if field else []
     return _with_setter(key, setters[-1]) if setters else _plain(cls, key)
+
+
+accessor: Callable[[type[BaseModel], str], Accessor] = lru_cache(maxsize=4096)(_make_accessor)
 
 
 def _own_member(cls: type[BaseModel], key: str) -> object:

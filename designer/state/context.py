@@ -27,6 +27,8 @@ class Usage:
 
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
+    replaced: set[str] = field(default_factory=set)
+    """The writes that bypassed a setter."""
     whole: bool = False
     """The model itself was handed out, so any key may have changed."""
 
@@ -36,7 +38,7 @@ class Context:
 
     def __init__(self, owner: StateOwner, outermost: StateOwner, emit: Callable[[Any], None] | None = None) -> None:
         self.usage = Usage()
-        self._owner = owner
+        self.owner: Any = owner
         self._emit = emit
         self._is_open = True
         self.shared: Context = self if owner is outermost else Context(outermost, outermost, emit)
@@ -45,8 +47,9 @@ class Context:
     @property
     def state(self) -> Any:
         """The live state of the graph that this node belongs to."""
+        state = self._state()
         self.usage.whole = True
-        return self._state()
+        return state
 
     def get(self, key: str, default: Any = _REQUIRED) -> Any:
         """Read as ``State/key`` does. Without a default, a missing key is an error."""
@@ -56,12 +59,15 @@ class Context:
 
     def set(self, key: str, value: Any) -> None:
         """Write as ``State/key`` does: through the key's setter, if it has one."""
-        write_key(self._state(), key, value)
+        state = self._state()
         self.usage.writes.add(key)
+        write_key(state, key, value)
 
     def update(self, patch: Any, format: Format = "merge") -> None:
         """Change several keys, validated and all or none. See `Diagram.update_state` for the formats."""
-        self.usage.writes.update(apply_patch(self._state(), patch, format))
+        keys = apply_patch(self._state(), patch, format)
+        self.usage.writes.update(keys)
+        self.usage.replaced.update(keys)
 
     def emit(self, chunk: Any) -> None:
         """Send a piece of the result to `stream()` and the trace. The return value is still the node's output."""
@@ -75,7 +81,7 @@ class Context:
     def _state(self) -> BaseModel:
         if not self._is_open:
             raise UsageError("This Context belongs to a call that was cancelled.")
-        state: BaseModel = self._owner.state
+        state: BaseModel = self.owner.state
         return state
 
 

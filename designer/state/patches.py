@@ -23,7 +23,7 @@ def apply_patch(state: BaseModel, patch: Any, format: Format = "merge") -> list[
         raise StateError(f"{format!r} is not a format of update.{choices(format, FORMATS, 'The engine')}")
     if isinstance(patch, BaseModel):
         patch = {k: v for k, v in stored_values(patch).items() if format == "replace" or k in patch.model_fields_set}
-    expected = list if format == "json_patch" else Mapping
+    expected: Any = list if format == "json_patch" else Mapping
     if not isinstance(patch, expected):
         wanted = "a list of operations" if format == "json_patch" else "a dict"
         raise StateError(f"A {format} update is {wanted}, not a {type(patch).__name__}.")

@@ -1,0 +1,20 @@
+"""The debugger, with no user interface: breakpoints, stepping, time travel, and fix-and-continue."""
+
+from designer.debug.breakpoints import Breakpoint, Breakpoints, Stop
+from designer.debug.debugger import STEP_LIMIT, Debugger, Status
+from designer.debug.inspector import Comparison
+from designer.debug.recorded import Failure, RecordedTrace
+from designer.debug.travel import ReloadError
+
+__all__ = [
+    "STEP_LIMIT",
+    "Breakpoint",
+    "Breakpoints",
+    "Comparison",
+    "Debugger",
+    "Failure",
+    "RecordedTrace",
+    "ReloadError",
+    "Status",
+    "Stop",
+]

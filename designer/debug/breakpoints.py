@@ -1,0 +1,129 @@
+"""Breakpoints. They name nodes and keys, not objects, so they last across edits, reloads and debuggers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import count
+from types import CodeType
+from typing import Any, Literal, NamedTuple
+
+from designer.engine.halts import NodeName
+from designer.engine.trace import NodePath
+from designer.errors import UsageError, describe
+
+
+class Stop(NamedTuple):
+    """Why the debugger is not running."""
+
+    reason: Literal[
+        "start", "step", "pause", "breakpoint", "change", "bad-condition", "limit", "rewind", "break", "error", "end"
+    ]
+    message: str
+    breakpoint: "Breakpoint | None" = None
+
+
+@dataclass(eq=False)
+class Breakpoint:
+    """At the node `path`, or with `key`, on a change to that key in the state of the graph at `path`."""
+
+    id: int
+    path: NodePath
+    after: bool = False
+    when: str | None = None
+    visit: int | None = None
+    key: str | None = None
+    enabled: bool = True
+
+    def __str__(self) -> str:
+        if self.key is not None:
+            place = f"when {'.'.join((*self.path, self.key))} changes"
+        else:
+            place = f"{'after' if self.after else 'before'} {'.'.join(self.path)}"
+        visit = f" on visit {self.visit}" if self.visit else ""
+        return f"{place}{visit}{f': {self.when}' if self.when else ''}"
+
+    def check(self, names: Mapping[str, Any]) -> Stop | None:
+        """The stop that it makes, given the names that its condition can use."""
+        try:
+            if self.when and not eval(compile_expression(self.when), dict(names)):
+                return None
+        except Exception as error:
+            return Stop("bad-condition", f"Paused {self}, which raised {describe(error)}", self)
+        if self.key is not None:
+            return Stop("change", f"Paused: {'.'.join((*self.path, self.key))} changed", self)
+        return Stop("breakpoint", f"Paused {self}", self)
+
+
+class Breakpoints:
+    """Safe to change from any thread, also during a run."""
+
+    def __init__(self) -> None:
+        self.on_exception = True
+        """If False, a node's failure is also raised to the caller of the action."""
+        self._all: dict[int, Breakpoint] = {}
+        self._ids = count(1)
+
+    def __iter__(self) -> Iterator[Breakpoint]:
+        return iter(list(self._all.values()))
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    def __getitem__(self, position: int) -> Breakpoint:
+        return list(self)[position]
+
+    def __repr__(self) -> str:
+        return f"<Breakpoints: {'; '.join(map(str, self)) or 'none'}>"
+
+    def get(self, id: int) -> Breakpoint:
+        if id not in self._all:
+            raise UsageError(f"There is no breakpoint with the id {id!r}.")
+        return self._all[id]
+
+    def break_at(
+        self, node: NodeName, after: bool = False, when: str | None = None, visit: int | None = None
+    ) -> Breakpoint:
+        """`when` is an expression over `state`, `input`, `visit`, the named ports and, after a node, `output`."""
+        if visit is not None and (type(visit) is not int or visit < 1):
+            raise UsageError(f"Visits are counted from 1, so visit cannot be {visit!r}.")
+        return self._add(Breakpoint(0, _path(node), after, when or None, visit))
+
+    def break_on_change(self, key: str, path: NodeName = (), when: str | None = None) -> Breakpoint:
+        return self._add(Breakpoint(0, _path(path), True, when or None, key=key))
+
+    def remove(self, breakpoint: Breakpoint | int) -> None:
+        del self._all[self.get(breakpoint if isinstance(breakpoint, int) else breakpoint.id).id]
+
+    def clear(self) -> None:
+        self._all.clear()
+
+    def _add(self, new: Breakpoint) -> Breakpoint:
+        if new.when is not None:
+            compile_expression(new.when)
+        for old in self:
+            if (old.path, old.after, old.when, old.visit, old.key) == (
+                new.path,
+                new.after,
+                new.when,
+                new.visit,
+                new.key,
+            ):
+                old.enabled = True
+                return old
+        new.id = next(self._ids)
+        self._all[new.id] = new
+        return new
+
+
+@lru_cache(maxsize=256)
+def compile_expression(text: str) -> CodeType:
+    if not isinstance(text, str):
+        raise UsageError(f"An expression is a string, such as 'state.tries > 1', not a {type(text).__name__}.")
+    try:
+        return compile(text.strip(), "<expression>", "eval")
+    except (SyntaxError, ValueError) as error:
+        raise UsageError(f"{text!r} is not a Python expression: {getattr(error, 'msg', error)}.") from None
+
+
+def _path(node: NodeName) -> NodePath:
+    return tuple(node.split(".")) if isinstance(node, str) else tuple(node)

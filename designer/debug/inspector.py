@@ -1,0 +1,259 @@
+"""The half of the debugger that only looks. It calls no node, and never waits for one."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from designer.debug.breakpoints import compile_expression
+from designer.debug.line import EdgeKey, Line
+from designer.debug.recorded import RecordedTrace, Traces
+from designer.engine.diagram import Diagram
+from designer.engine.halts import NodeName, find_node
+from designer.engine.instance import Instance
+from designer.engine.recorder import Recorder
+from designer.engine.schema import DiagramSchema
+from designer.engine.slots import flatten
+from designer.engine.tasks import Task
+from designer.engine.trace import NodePath, Scope, Trace
+from designer.errors import UsageError, choices
+from designer.graph.ports import Ports
+from designer.state.access import is_computed
+from designer.state.model import stored_values
+from designer.state.values.copying import copy_value
+from designer.state.values.frozen import Frozen, same
+
+MAIN = "main"
+
+
+class Comparison(NamedTuple):
+    """Two branches, from where they part. Each pair is in the order that they were named."""
+
+    branches: tuple[str, str]
+    shared: int
+    """How many traces they have in common."""
+    traces: tuple[list[RecordedTrace], list[RecordedTrace]]
+    states: tuple[dict[str, Frozen], dict[str, Frozen]]
+
+    @property
+    def differing_keys(self) -> list[str]:
+        one, other = self.states
+        return [key for key in one | other if not same(one.get(key), other.get(key))]
+
+
+class NotRead(NamedTuple):
+    """Stands for a port that a method or property of the state will fill. Looking does not call those."""
+
+    key: str
+
+    def __repr__(self) -> str:
+        return f"<State/{self.key}, computed at the call>"
+
+
+class Inspector:
+    diagram: Diagram
+    names: Mapping[str, Any]
+    """What expressions and breakpoint conditions can use besides the run's own values."""
+    _line: Line
+    _known_branches: dict[int, str]
+
+    @property
+    def recorder(self) -> Recorder:
+        assert self.diagram.recorder is not None
+        return self.diagram.recorder
+
+    @property
+    def schema(self) -> DiagramSchema:
+        return self.diagram.schema
+
+    @property
+    def run_id(self) -> str:
+        return self.diagram.run_id
+
+    @property
+    def version(self) -> int:
+        assert self.recorder.head is not None
+        return self.recorder.head
+
+    @property
+    def state(self) -> Any:
+        """The live state of the current branch."""
+        return self.diagram.state
+
+    @property
+    def output(self) -> Any:
+        """End's output, or at a break the previous node's."""
+        return self.diagram.output
+
+    # The current branch
+
+    @property
+    def traces(self) -> Traces:
+        """The steps that succeeded."""
+        return Traces(self.recorder.history, self._line.steps, self.diagram)
+
+    @property
+    def timeline(self) -> Traces:
+        """The steps, and between them the attempts that failed, each with its `error`."""
+        return Traces(self.recorder.history, self._line.attempts, self.diagram)
+
+    @property
+    def visits(self) -> dict[NodePath, int]:
+        return self._line.visits.copy()
+
+    @property
+    def edges_taken(self) -> dict[EdgeKey, str]:
+        """Why each edge was last taken: its condition, "else", or nothing if there was no choice."""
+        pending = list(self.recorder.journal.routes)
+        return self._line.edges | {
+            (tuple(n for n, _ in each.scope), each.source, each.target): each.why for each in pending
+        }
+
+    @property
+    def running_calls(self) -> list[Trace]:
+        """The live traces of the calls under way, with their notes so far."""
+        machine = self.diagram.machine
+        return [] if machine is None else list(machine.running.values())
+
+    @property
+    def running(self) -> list[NodePath]:
+        return list(dict.fromkeys(trace.path for trace in self.running_calls))
+
+    @property
+    def batches(self) -> dict[NodePath, tuple[int, int]]:
+        """For each batch under way, how many of its calls are done, and how many there are."""
+        progress: dict[NodePath, tuple[int, int]] = {}
+        machine = self.diagram.machine
+        for task in machine.cursor.walk() if machine else ():
+            if items := task.items:
+                done, total = progress.get(task.path, (0, 0))
+                progress[task.path] = (done + len(items) - task.items_left, total + len(items))
+        return progress
+
+    @property
+    def next_input(self) -> Ports | None:
+        """The ports that the next node will get; None if no node is next, or if they cannot be built."""
+        task = self._next_task()
+        if task is None or task.stage != "ready":
+            return None
+        state = task.frame.instance.state
+        stored = stored_values(state)
+        computed = [key for key in task.node.read_keys if is_computed(state, key)]
+        reads = task.reads or {key: stored[key] for key in task.node.read_keys if key in stored and key not in computed}
+        try:
+            ports = task.ports(reads)
+        except ValueError:
+            return None
+        if task.batch is None:
+            for binding in task.frame.plan.graph.reads[task.node.name]:
+                if binding.key in computed and binding.key not in reads:
+                    ports |= {term.port: NotRead(binding.key) for term in binding.mapping if term.port != "_"}
+        return ports | (task.extra or {})
+
+    # The state at any step
+
+    def frozen_state(self, trace: RecordedTrace | None = None, path: NodeName = ()) -> dict[str, Frozen]:
+        """The state of the graph at `path`, after a trace or now, in a form that can be browsed without copying it."""
+        slots = self.recorder.history.slots_at(self._version_of(trace))
+        return _state_in(slots, self._scope(trace, path))
+
+    def state_at(self, trace: RecordedTrace | None = None, path: NodeName = ()) -> Any:
+        """A copy of the state after a trace, or now."""
+        return self.recorder.state_at(self._version_of(trace), None, self._scope(trace, path))
+
+    def last_write(self, key: str, trace: RecordedTrace | None = None, path: NodeName = ()) -> RecordedTrace | None:
+        """The step that gave a key the value it has after `trace`. None if it was supplied or edited."""
+        history = self.recorder.history
+        version = history.last_change(("state", *flatten(self._scope(trace, path)), key), self._version_of(trace))
+        return RecordedTrace(history, version, self.diagram) if version and version.cause == "step" else None
+
+    def evaluate(
+        self,
+        expression: str,
+        trace: RecordedTrace | None = None,
+        path: NodeName = (),
+        names: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """Evaluate over `state`, its keys, `input` and `output`. They are copies, so the run cannot be changed."""
+        code = compile_expression(expression)
+        state = self.state_at(trace, path)
+        last = trace or next(reversed(self.traces), None)
+        own = {"state": state, "output": last and last.output}
+        if "input" in code.co_names:
+            own["input"] = trace.input_ if trace else copy_value(self.next_input)
+        keys = {} if state is None else stored_values(state)
+        return eval(code, {**self.names, **(names or {}), **keys, **own})
+
+    # Branches
+
+    @property
+    def branch(self) -> str:
+        recorder = self.recorder
+        return str(recorder.new_branch_name) if recorder.branch is None else self._branch_names()[recorder.branch]
+
+    @property
+    def branches(self) -> list[str]:
+        """Oldest first. The one that a rewind starts is kept only once something happens on it."""
+        return list(dict.fromkeys([*self._branch_names().values(), self.branch]))
+
+    def compare(self, a: str, b: str) -> Comparison:
+        history = self.recorder.history
+        heads = [self._head_of(name)[0] for name in (a, b)]
+        one, other = (Line(history.lineage(head)).steps for head in heads)
+        shared = next(
+            (at for at, (x, y) in enumerate(zip(one, other, strict=False)) if x != y), min(len(one), len(other))
+        )
+        first, second = (Traces(history, steps, self.diagram)[shared:] for steps in (one, other))
+        state_a, state_b = (_state_in(history.slots_at(head), ()) for head in heads)
+        return Comparison((a, b), shared, (first, second), (state_a, state_b))
+
+    def _branch_names(self) -> dict[int, str]:
+        history, known = self.recorder.history, self._known_branches
+        for number, head in history.branches.items():
+            if number not in known:
+                first = next(each for each in history.ancestry(head) if "branch" in each.meta and each.branch == number)
+                known[number] = first.meta["branch"] or f"branch {number + 1}"
+        return known.copy()
+
+    def _head_of(self, name: str) -> tuple[int, int | None]:
+        """A branch's newest version, and its number if it has one yet."""
+        if name == self.branch:
+            return self.version, self.recorder.branch
+        numbers = {each: number for number, each in self._branch_names().items()}
+        if name not in numbers:
+            raise UsageError(f"There is no branch {name!r}.{choices(name, numbers, 'This run')}")
+        return self.recorder.history.branches[numbers[name]], numbers[name]
+
+    def _version_of(self, trace: RecordedTrace | None) -> int:
+        if trace is None:
+            return self.version
+        if not isinstance(trace, RecordedTrace) or trace.history is not self.recorder.history:
+            raise UsageError(f"{trace!r} is not one of this debugger's traces. Take one from its `traces`.")
+        return trace.version
+
+    def _next_task(self) -> Task | None:
+        machine = self.diagram.machine
+        return None if machine is None else machine.failed or machine.cursor.peek()
+
+    def _graph_path(self, path: NodeName) -> NodePath:
+        found = find_node(self.diagram, path) if path else ()
+        if not isinstance(self._lasting(found), Instance):
+            raise UsageError(f"{'.'.join(found)!r} is not a nested graph, so it has no state of its own.")
+        return found
+
+    def _lasting(self, path: NodePath) -> Any:
+        instance = self.diagram
+        for name in path:
+            instance = instance[name]
+        return instance
+
+    def _scope(self, trace: RecordedTrace | None, path: NodeName) -> Scope:
+        """Of a graph that a batch runs many times, the call meant is the one that the trace or the cursor is in."""
+        found = self._graph_path(path)
+        here = trace or self._next_task()
+        if here is not None and here.path[: len(found)] == found:
+            return here.address[: len(found)]
+        return tuple((name, None) for name in found)
+
+
+def _state_in(slots: Mapping[Any, Frozen], scope: Scope) -> dict[str, Frozen]:
+    prefix = ("state", *flatten(scope))
+    return {slot[-1]: frozen for slot, frozen in slots.items() if slot[:-1] == prefix}
