@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import MISSING
 from enum import Enum
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,6 +17,8 @@ from designer.state.values.collector import collector_paused
 from designer.state.values.frozen import Frozen, Piece
 from designer.state.values.pickling import unpickle
 from designer.state.values.shapes import shape_of, slot_names
+
+_assign = object.__setattr__
 
 
 class ThawError(DesignerError, ValueError):
@@ -35,20 +38,18 @@ def thaw(frozen: Frozen, hints: Iterable[object] = ()) -> Any:
 class _Thawing:
     def __init__(self, classes: Classes | None) -> None:
         self._classes = classes
+        self._current: dict[type, type] = {}
         self._linkable: list[Any] | None = None
 
     def value(self, piece: Piece) -> Any:
         if type(piece) is not Frozen:
-            if self._classes is not None and type(piece) is not str and isinstance(piece, Enum):
+            if self._classes is not None and isinstance(piece, Enum):
                 return getattr(self._classes.current(type(piece)), "__members__", {}).get(piece.name, piece)
             return piece
-        cls: Any = piece.cls
-        if cls is dict and self._linkable is None and piece.shape == "dict":  # the commonest
-            parts = iter([part if type(part) is str else self.value(part) for part in piece.parts()])
-            return dict(zip(parts, parts))  # noqa: B905
-        if self._classes is not None and shape_of(current := self._classes.current(cls)) == piece.shape:
-            cls = current
+        cls: Any = self._current.get(piece.cls) or self._class_now(piece.cls)
         match piece.shape:
+            case "dict" if cls is dict and self._linkable is None:
+                return dict(self._pairs(piece))
             case "dict":
                 entries = self._begin(defaultdict(piece.detail) if cls is defaultdict else cls())
                 for key, item in self._pairs(piece):
@@ -84,12 +85,16 @@ class _Thawing:
                 return self._linkable[piece.detail]
         return piece.detail
 
-    def _parts(self, record: Frozen) -> Iterator[Any]:
-        return map(self.value, record.parts())
+    def _class_now(self, recorded: type) -> type:
+        current = self._classes.current(recorded) if self._classes else recorded
+        return self._current.setdefault(recorded, current if shape_of(current) == shape_of(recorded) else recorded)
+
+    def _parts(self, record: Frozen) -> list[Any]:
+        return [part if type(part) is str else self.value(part) for part in record.parts()]
 
     def _pairs(self, record: Frozen) -> Iterator[tuple[Any, Any]]:
-        parts = self._parts(record)
-        return zip(parts, parts, strict=True)
+        parts = iter(self._parts(record))
+        return zip(parts, parts)  # noqa: B905 (a keyword would slow this inner loop)
 
     def _begin(self, container: Any) -> Any:
         """Note a mutable container before filling it, since what goes in may link to it."""
@@ -104,9 +109,16 @@ class _Thawing:
         return value
 
     def _model(self, record: Frozen, cls: Any) -> Any:
-        model = self._begin(_blank_model(cls))
+        plain_fields = _plain_fields(cls)
+        model = self._begin(object.__new__(cls) if plain_fields else _blank_model(cls))
         names_set, extra_names = record.detail
         saved = dict(self._pairs(record))
+        _assign(model, "__pydantic_fields_set__", set(names_set))
+        if tuple(saved) == plain_fields:
+            _assign(model, "__dict__", saved)
+            _assign(model, "__pydantic_extra__", None)
+            _assign(model, "__pydantic_private__", None)
+            return model
         fields = model.__dict__
         for name, field in cls.__pydantic_fields__.items():
             if name in saved:
@@ -118,13 +130,12 @@ class _Thawing:
             name: saved[name] if name in saved else _private_default(spec, fields)
             for name, spec in cls.__private_attributes__.items()
         }
-        object.__setattr__(model, "__pydantic_fields_set__", set(names_set))
         if not cls.__pydantic_root_model__:
             allowed = extras or cls.model_config.get("extra") == "allow"
-            object.__setattr__(model, "__pydantic_extra__", extras if allowed else None)
+            _assign(model, "__pydantic_extra__", extras if allowed else None)
         if private or not cls.__pydantic_root_model__:
             assigned = {name: item for name, item in private.items() if item is not PydanticUndefined}
-            object.__setattr__(model, "__pydantic_private__", assigned if private else None)
+            _assign(model, "__pydantic_private__", assigned if private else None)
         return model
 
     def _object(self, record: Frozen, cls: Any) -> Any:
@@ -137,10 +148,19 @@ class _Thawing:
                 saved[name] = field.default
         for name, item in saved.items():
             if name in slot_names(cls):
-                object.__setattr__(instance, name, item)
+                _assign(instance, name, item)
             elif cls.__dictoffset__:
                 vars(instance)[name] = item
         return instance
+
+
+@lru_cache(maxsize=1024)
+def _plain_fields(cls: Any) -> tuple[str, ...] | None:
+    """The fields of a model class whose instances have nothing else."""
+    special = cls.__pydantic_root_model__ or hasattr(cls, "_sa_class_manager")
+    if special or cls.__private_attributes__ or cls.model_config.get("extra") == "allow":
+        return None
+    return tuple(cls.__pydantic_fields__)
 
 
 def _private_default(spec: Any, fields: dict[str, Any]) -> Any:
