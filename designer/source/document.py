@@ -5,6 +5,7 @@ import re
 import warnings
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 
@@ -32,6 +33,18 @@ def parse_python(text: str) -> ast.Module:
         raise SyntaxError(str(error)) from None
 
 
+def _parse_cell(text: str) -> ast.Module:
+    """IPython also accepts a cell in which every line is indented."""
+    try:
+        return parse_python(text)
+    except IndentationError:
+        with suppress(SyntaxError):
+            match parse_python(f"if True:\n{text}").body:
+                case [ast.If(_, body, [])]:
+                    return ast.increment_lineno(ast.Module(body, []), -1)
+        raise
+
+
 def suites(statement: ast.AST) -> Iterator[list[ast.stmt]]:
     """The lists of statements directly inside a compound one."""
     for clause in (statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())):
@@ -57,7 +70,7 @@ class Document:
         python = mask_magics(LINE_END.sub("\n", text[first:]))
         self._lines = python.split("\n")
         try:
-            self.tree = parse_python(python)
+            self.tree = _parse_cell(python)
         except SyntaxError as error:
             self.error, self.tree = error, ast.Module([], [])
 

@@ -11,8 +11,9 @@ from designer.errors import choices, did_you_mean
 from designer.graph import Edge, Graph, Node, Problem
 from designer.graph.checks import arrivals
 from designer.graph.mapping import Port, named_ports, spreads
-from designer.source.calls import Code, is_data
-from designer.source.names import free_names
+from designer.source.blocks import Block
+from designer.source.calls import Code, is_data, language_call
+from designer.source.names import free_names, statements_in_scope
 from designer.source.reading import Reading
 from designer.source.resolver import Signature
 from designer.source.sites import Item, Link, links_of
@@ -22,9 +23,10 @@ from designer.source.symbols import Symbols
 _MOST_SUGGESTIONS = 10
 
 
-def lint(reading: Reading) -> list[Problem]:
+def lint(reading: Reading, blocks: list[Block]) -> list[Problem]:
     symbols, graph = Symbols(reading.block), reading.graph
     problems = [*_undefined_language(reading, symbols), *_expressions(reading, symbols), *_state_keys(graph, symbols)]
+    problems += _stray_calls(reading, blocks)
     for node in graph.nodes.values():
         signature = symbols.describe(node.func.node).signature if node.func and not node.nested else None
         problems += dict.fromkeys(_ports(graph, node, signature, complete=reading.complete))
@@ -38,6 +40,17 @@ def _about(item: Item, code: str, message: str, hint: str) -> Problem:
     if isinstance(item, Edge):
         return replace(problem, edges=((item.source, item.target),))
     return replace(problem, nodes=(item.node,), keys=(item.key,))
+
+
+def _stray_calls(reading: Reading, blocks: list[Block]) -> Iterator[Problem]:
+    """A V or E that has slipped out of its block. Inside a function it may be a helper's."""
+    inside = {each for block in blocks for each in statements_in_scope(block.statement.body)}
+    for statement in () if reading.block.function else reading.names.statements:
+        if isinstance(statement, ast.Expr) and statement not in inside:
+            call = language_call(statement.value, reading.names)
+            if call and call.function in ("V", "E"):
+                message = f"{call.function} is called outside a Define block."
+                yield Problem("no-define", message, "Indent it under `with Define(...)`.", reading.locate(statement))
 
 
 def _undefined_language(reading: Reading, symbols: Symbols) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import sys
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -42,9 +43,13 @@ def _is_foreign(callee: ast.expr, names: Names) -> bool:
     """A function from elsewhere that is called for its effect alone is taken for a helper."""
     root = (dotted(callee) or "").partition(".")[0]
     definitions = names.definitions(root)
-    if definitions:
-        return isinstance(definitions[-1].value, ast.alias | ast.Lambda)
-    return bool(root) and not hasattr(builtins, root)
+    if not definitions:
+        return bool(root) and not hasattr(builtins, root)
+    statement, value = definitions[-1]
+    if not isinstance(value, ast.alias):
+        return isinstance(value, ast.Lambda)
+    module = (statement.module or "") if isinstance(statement, ast.ImportFrom) else value.name
+    return module.partition(".")[0] not in sys.stdlib_module_names
 
 
 @dataclass(frozen=True)

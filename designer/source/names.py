@@ -112,8 +112,9 @@ class Names:
         return [*(self.outer.imports if self.outer else ()), *own]
 
     def star_imports(self) -> set[str]:
+        """The top-level packages from which everything is imported."""
         starred = (each for each in self.imports if each.names[0].name == "*")
-        return {each.module or "" for each in starred if isinstance(each, ast.ImportFrom)}
+        return {(each.module or "").partition(".")[0] for each in starred if isinstance(each, ast.ImportFrom)}
 
     def export(self, callee: ast.expr) -> str | None:
         """Which of Define, V, E and Scope an expression stands for, under whatever alias."""

@@ -2,25 +2,21 @@
 
 import builtins
 import inspect
-import re
-import sys
 import types
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 
+from designer import dsl
+from designer.engine import Diagram, DiagramSchema
+from designer.errors import UsageError
 from designer.graph import Graph
 from designer.source.names import LANGUAGE
 from designer.source.resolver import Parameter, Signature, Symbol
+from designer.state.context import is_context
 
 _MISSING: Any = object()
-_CONTEXT = re.compile(r"""(?:Optional\[|Annotated\[|None\s*\|\s*|['"])*(?:\w+\.)*Context\b""")
-
-
-def names_context(annotation: str) -> bool:
-    """Whether an annotation, as text, asks for the run's `Context`."""
-    return _CONTEXT.match(annotation) is not None
 
 
 class NamespaceResolver:
@@ -50,24 +46,24 @@ def _is(value: object, kind: type) -> bool:
 
 
 def _describe(value: Any) -> Symbol:
-    ours = vars(sys.modules["designer"])
-    graph = inspect.getattr_static(value, "graph", None)
-    if _is(graph, types.MemberDescriptorType) and not _is(value, type):
-        graph = inspect.getattr_static(value, "graph").__get__(value) if _is_ours(type(value)) else None
+    if _is(value, DiagramSchema) or _is(value, Diagram):
+        return Symbol(is_callable=True, graph=_last_built(value if _is(value, DiagramSchema) else value.schema))
     model = value if _is(value, type) else type(value)
     is_model = any(base is BaseModel for base in inspect.getmro(model))
     return Symbol(
         is_callable=callable(value),
         signature=_signature(value),
-        graph=graph if _is(graph, Graph) else None,
         state_keys=_state_keys(model) if is_model else None,
         allows_extra_keys=is_model and model.model_config.get("extra") == "allow",
-        export=next((name for name in LANGUAGE if ours.get(name, _MISSING) is value), None),
+        export=next((name for name in LANGUAGE if getattr(dsl, name) is value), None),
     )
 
 
-def _is_ours(cls: type) -> bool:
-    return cls.__module__.partition(".")[0] == "designer"
+def _last_built(schema: DiagramSchema) -> Graph | None:
+    try:
+        return schema.built  # Its `graph` would first run the block again, if that has been edited.
+    except UsageError:
+        return None
 
 
 def _state_keys(model: type[BaseModel]) -> frozenset[str]:
@@ -91,15 +87,6 @@ def _signature(value: Any) -> Signature | None:
             each.name, each.default is each.empty, each.kind != each.KEYWORD_ONLY, each.kind != each.POSITIONAL_ONLY
         )
         for each in parameters[bound:]
-        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and not _is_context(each.annotation)
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and not is_context(each.annotation, function)
     )
     return Signature(ports, inspect.Parameter.VAR_POSITIONAL in kinds, inspect.Parameter.VAR_KEYWORD in kinds)
-
-
-def _is_context(annotation: Any) -> bool:
-    if _is(annotation, str):
-        return names_context(annotation)
-    if _is(annotation, type):
-        return any(base.__name__ == "Context" and _is_ours(base) for base in inspect.getmro(annotation))
-    is_typing = type(annotation).__module__ in ("typing", "types")
-    return is_typing and any(map(_is_context, (getattr(annotation, "__origin__", None), *get_args(annotation))))

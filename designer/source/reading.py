@@ -39,13 +39,15 @@ class Reading:
 
         call, location = block.call, self.locate(block.statement)
         self._note_faults(call)
+        if is_data(state := call.arguments.get("state")) and state and literal(state) is not None:
+            self._fault("bad-state", f"The state of {block.name!r} must be a pydantic class or model.", state)
         name, kind = self._option("diagram_name", "name", block.name), self._option("type", "kind", "flow")
         self._builder = GraphBuilder(str(name), kind, location=location, report=self.faults.append)
         self.replay = Replay(self._builder, self.faults, last, block)
         self.body = Suite(block.statement, self._builder.kind, call)
         self._read_with(block.statement, self.body)
         self.graph = self._builder.build(
-            state=self._code(call.arguments.get("state")),
+            state=self._code(state),
             first_match=bool(self._option("first_match", "first_match", False)),
         )
         if len(self.graph.nodes) > MOST_NODES:
@@ -99,6 +101,12 @@ class Reading:
         if code and node and is_data(node):
             self._fault("not-callable", f"{role} must be callable, and {code} is not.", node)
         return code
+
+    def _condition_label(self, cond: Code) -> str:
+        """A lambda is shown by its body, as it is in a running graph."""
+        return " ".join(
+            (self.document.source(cond.node.body) if isinstance(cond.node, ast.Lambda) else cond.text).split()
+        )
 
     def _read_with(self, statement: ast.With, suite: Suite) -> None:
         calls = [language_call(item.context_expr, self.names) for item in statement.items]
@@ -157,10 +165,7 @@ class Reading:
         if COMPUTED in options.values():
             site.is_plain = False
             options = {key: None if value is COMPUTED else value for key, value in options.items()}
-        ports = options["for_each"] or []
-        if not isinstance(ports, list):
-            self._fault("bad-call", f"for_each of {name!r} must be a list of ports, as in [{ports!r}].", call.node)
-            ports = []
+        ports = [options["for_each"]] if isinstance(options["for_each"], str | int) else options["for_each"]
         func = self._callable(call.arguments.get("func"), f"The function of {name!r}")
         before = len(self.faults)
         self._builder.add_node(
@@ -168,7 +173,7 @@ class Reading:
             func,
             label=str(options["func_name"] or func or "") or None,
             nested=self._nested(func.node) or self.replay.nested(name, func) if func and func.node else None,
-            for_each=ports,
+            for_each=ports if isinstance(ports, list) else (),
             location=self.locate(call.node),
             **{flag: bool(options[flag]) for flag in FLAGS},
         )
@@ -181,11 +186,7 @@ class Reading:
         entries = site.call.arguments.get(side)
         if entries is None or literal(entries) is None:
             return
-        if isinstance(entries, ast.Constant):
-            self._fault("bad-call", f"{side} of {name!r} must be a list, as in [{entries.value!r}].", entries)
-        elif not isinstance(entries, ast.List | ast.Tuple):
-            site.is_plain = False
-        for entry in getattr(entries, "elts", ()):
+        for entry in entries.elts if isinstance(entries, ast.List | ast.Tuple) else [entries]:
             parts = entry.elts if isinstance(entry, ast.Tuple | ast.List) else [entry]
             if any(isinstance(part, ast.Starred) for part in parts) or (parts and literal(parts[0]) is COMPUTED):
                 site.is_plain = False
@@ -203,7 +204,7 @@ class Reading:
         entry: ast.expr | None = None,
     ) -> None:
         text, code, location = literal(string), self._callable(cond, "A condition"), self.locate(string)
-        label, owner = code.text if code else None, site.call.value("name")
+        label, owner = self._condition_label(code) if code else None, site.call.value("name")
         if side:
             link = self._builder.add_half_edge(owner, side, text, code, cond_label=label, location=location)
         else:

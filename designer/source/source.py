@@ -130,7 +130,7 @@ class Source:
             hint = "A graph is a `with Define(...) as Name:` block."
             location = Location(self._module.filename, 1)
             return [self.syntax_error or Problem("no-graph", "There is no graph here.", hint, location)]
-        return [*self._reading.faults, *self.unfinished, *lint(self._reading)]
+        return [*self._reading.faults, *self.unfinished, *lint(self._reading, self._module.blocks)]
 
     @cached_property
     def unfinished(self) -> list[Problem]:

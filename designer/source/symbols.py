@@ -8,9 +8,9 @@ from designer.source.blocks import Block
 from designer.source.calls import is_data
 from designer.source.document import Function
 from designer.source.names import Names, dotted
-from designer.source.namespace import names_context
 from designer.source.resolver import Parameter, Signature, Symbol
 from designer.source.state_class import last_name
+from designer.state.context import is_context
 
 _UNKNOWN = Symbol()
 _LONGEST_CHAIN = 20
@@ -103,9 +103,12 @@ class Symbols:
     def _is_context(self, annotation: ast.expr | None) -> bool:
         if annotation is None:
             return False
-        aliases = (each.value for each in self._names.definitions(dotted(annotation) or ""))
-        is_alias = any(isinstance(alias, ast.alias) and alias.name == "Context" for alias in aliases)
-        return is_alias or names_context(self._names.document.source(annotation))
+        text = self._names.document.source(annotation)
+        definitions = self._names.definitions(text.strip("'\""))
+        if not definitions:
+            return is_context(text)
+        latest = definitions[-1].value
+        return isinstance(latest, ast.alias) and latest.name == "Context"
 
     def _model(self, cls: ast.ClassDef, depth: int) -> Symbol:
         keys = set(Names(self._names.document, None, cls).own) - {"model_config", "Config"}

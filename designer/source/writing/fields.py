@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pydantic import BaseModel
 
 from designer.errors import choices
-from designer.source.calls import Code, literal
+from designer.source.calls import Code, fingerprint, literal
 from designer.source.document import Document, Function
 from designer.source.edits import AddField, AddStateClass, RemoveField, UpdateField
 from designer.source.errors import EditError
@@ -49,18 +49,17 @@ def add_field(draft: Draft, edit: AddField) -> None:
     annotation = f"{draft.need('Annotated')}[{kind}, {APPEND}]" if edit.append else kind.text
     line = f"{edit.name}: {annotation} = {default}" if default else f"{edit.name}: {annotation}"
     body = cls.statement.body
-    above: list[ast.stmt] = [field.statement for field in cls.fields]
-    above = above or [each for each in body[:1] if isinstance(each, ast.Expr)]
-    draft.write([statements.insert(draft.document, body, above[-1] if above else None, [line])])
-    draft.write_imports(_class(draft, edit.cls).statement)
-    _field(draft, edit.cls, edit.name)
+    position = body.index(cls.fields[-1].statement) + 1 if cls.fields else 0
+    position += any(isinstance(each, ast.Expr) for each in body[position : position + 1])  # Past a docstring.
+    draft.write([statements.insert(draft.document, body, body[position - 1] if position else None, [line])])
+    _finish(draft, cls, new=edit.name)
 
 
 def update_field(draft: Draft, edit: UpdateField) -> None:
     def change(step: Callable[[StateField], list[Replacement]]) -> None:
         draft.write(step(_field(draft, edit.cls, edit.name)))
 
-    old = _field(draft, edit.cls, edit.name)
+    before, old = _class(draft, edit.cls), _field(draft, edit.cls, edit.name)
     if edit.type not in (None, old.type):
         kind = _type(draft, edit.type).text
         change(lambda field: [Replacement(*draft.document.span(annotated_parts(field.statement.annotation)[0]), kind)])
@@ -76,7 +75,7 @@ def update_field(draft: Draft, edit: UpdateField) -> None:
         cls = _class(draft, edit.cls)
         _require_free(draft, cls, edit.to)
         draft.write(_rename_changes(draft.document, cls, new, edit.to))
-    draft.write_imports(_class(draft, edit.cls).statement)
+    _finish(draft, before, old=edit.name, new=edit.to or edit.name)
 
 
 def remove_field(draft: Draft, edit: RemoveField) -> None:
@@ -84,6 +83,17 @@ def remove_field(draft: Draft, edit: RemoveField) -> None:
     for mention in _validator_strings(cls, edit.name):
         raise EditError(f"The validator on line {mention.lineno} names {edit.name!r}. Remove that first.")
     draft.write(statements.remove(draft.document, cls.statement.body, {field.statement}))
+    _finish(draft, cls, old=edit.name)
+
+
+def _finish(draft: Draft, before: StateClass, old: str | None = None, new: str | None = None) -> None:
+    """Check that the field `new` has taken the place of `old`, and that the others read as they did."""
+    after = _class(draft, before.name)
+    kept = [fingerprint(field.statement) for field in before.fields if field.name != old]
+    found = [fingerprint(field.statement) for field in after.fields if field.name != new]
+    if kept != found or (new and len(found) == len(after.fields)):
+        raise EditError(f"{new or old!r} cannot be written exactly as a field of {before.name}. Do it in the code.")
+    draft.write_imports(after.statement)
 
 
 def _class(draft: Draft, name: str) -> StateClass:

@@ -54,12 +54,13 @@ class Intent:
         self._before = self.graph = graph
         self.nodes = dict(graph.nodes)
         self.links = links_of(graph)
+        self._swaps: dict[int, Link] = {}
 
     def set(self, **settings: object) -> None:
         self.graph = replace(self.graph, **settings)  # type: ignore[arg-type]
 
     def swap(self, old: Link, new: Link) -> None:
-        self.links = [new if link is old else link for link in self.links]
+        self._swaps[id(old)] = new
 
     def difference(self, actual: Graph) -> str | None:
         """What the text would get wrong, in words, or None."""
@@ -69,7 +70,8 @@ class Intent:
         for name in wanted | found:
             if wanted.get(name) != found.get(name):
                 return f"the node {name!r}"
-        meant, written = Counter(map(link_facts, self.links)), Counter(map(link_facts, links_of(actual)))
+        meant = Counter(link_facts(self._swaps.get(id(link), link)) for link in self.links)
+        written = Counter(map(link_facts, links_of(actual)))
         for source, target, *_ in (meant - written) + (written - meant):
             return f"the edge from {str(source)!r} to {str(target)!r}"
         kept = written.keys() & map(link_facts, links_of(self._before))

@@ -218,7 +218,8 @@ def _condition_changes(draft: Draft, written: LinkSite, cond: Code | None) -> li
         return set_argument(document, written.site.call, "cond", cond.text if cond else None, by_position=by_position)
     if not isinstance(entry, ast.Tuple | ast.List):
         start, end = document.span(entry)
-        return [Replacement(start, start, "("), Replacement(end, end, f", {cond})")]
+        opening, closing = ("[(", ")]") if entry in written.site.call.arguments.values() else ("(", ")")
+        return [Replacement(start, start, opening), Replacement(end, end, f", {cond}{closing}")]
     brackets = Brackets(document, entry)
     if cond is None:
         return brackets.remove(entry.elts[1]) if brackets.has_trailing_comma else brackets.unwrap()

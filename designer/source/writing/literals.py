@@ -4,8 +4,9 @@ import ast
 import keyword
 import re
 import unicodedata
+import warnings
 
-from designer.source.calls import Code, literal
+from designer.source.calls import Code, fingerprint, literal
 from designer.source.document import LINE_END, Document, parse_python
 from designer.source.errors import EditError
 from designer.source.text import Replacement, Span
@@ -38,14 +39,15 @@ def expression(text: str | None, what: str, newline: str = "\n") -> Code | None:
     if not text:
         return None
     try:
-        body = parse_python(text).body
+        [statement] = parse_python(text).body
         [argument] = _arguments(f"f({text})")
-        compile(f"async def f(): {text}" if "await" in text else text, "<edit>", "exec", dont_inherit=True)
+        with warnings.catch_warnings(action="ignore"):  # Only compiling finds a misplaced `yield`, for one.
+            compile(text, "<edit>", "eval", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     except SyntaxError as error:
         raise EditError(f"{text!r} cannot be {what}: it is not one Python expression ({error.msg}).") from None
     except (ValueError, RecursionError):
         raise EditError(f"{text!r} cannot be {what}: it is not one Python expression.") from None
-    if len(body) != 1 or not isinstance(body[0], ast.Expr) or isinstance(argument, ast.Starred):
+    if not isinstance(statement, ast.Expr) or fingerprint(statement.value) != fingerprint(argument):
         raise EditError(f"{text!r} cannot be {what}: it is not one Python expression.")
     return Code(text, argument)
 

@@ -40,7 +40,11 @@ def add_node(draft: Draft, edit: AddNode) -> None:
         declared=True,
     )
     _expect(draft, node)
-    _declare(draft, edit.name, {key: text for key, text in _options(draft, node).items() if text}, func)
+    options = {key: text for key, text in _options(draft, node).items() if text}
+    second_scope = options.pop("is_break", None) if node.for_each else None
+    _declare(draft, edit.name, options, func)
+    if second_scope:
+        _set(draft, edit.name, "is_break", second_scope, func)
 
 
 def update_node(draft: Draft, edit: UpdateNode) -> None:
@@ -190,9 +194,14 @@ def _declare(draft: Draft, name: str, options: dict[str, str], func: Code | None
     draft.write([draft.insert(suite, anchor, lines if kind == suite.kind else draft.scoped(kind, lines))])
 
 
+def _gives(site: Site, parameter: str) -> bool:
+    value = site.call.value(parameter)
+    return bool(value) or (parameter == "for_each" and isinstance(value, int))
+
+
 def _clear(draft: Draft, name: str, parameter: str) -> None:
     unset = "False" if parameter in ("is_break", "filter", "flat") else "None"
-    while sites := [site for site in _declarations(draft, name) if site.call.value(parameter)]:
+    while sites := [site for site in _declarations(draft, name) if _gives(site, parameter)]:
         draft.write(placing.unset_argument(draft, sites[-1], parameter, unset))
 
 
@@ -203,9 +212,7 @@ def _set(draft: Draft, name: str, parameter: str, text: str, func: Code | None) 
             raise EditError(f"The options of {name!r} are computed, on line {site.statement.lineno}. Set it there.")
     # An option must not come before the one that it depends on, nor before a value that would override it.
     leader = {"func_name": "func", "filter": "for_each", "flat": "for_each"}.get(parameter, parameter)
-    first = max(
-        (at for at, site in enumerate(sites) if site.call.value(leader) or site.call.value(parameter)), default=0
-    )
+    first = max((at for at, site in enumerate(sites) if _gives(site, leader) or _gives(site, parameter)), default=0)
     earliest = draft.defined_by(func) if parameter == "func" else 0
     for site in sites[first:]:
         if (

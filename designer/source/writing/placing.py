@@ -130,8 +130,7 @@ def unset_argument(draft: Draft, site: Site, parameter: str, unset: str = "None"
 def entry_removal(draft: Draft, written: LinkSite) -> list[Replacement]:
     assert written.side and written.entry
     entries = written.site.call.arguments[written.side]
-    assert isinstance(entries, ast.List | ast.Tuple)
-    if len(entries.elts) == 1:
+    if not isinstance(entries, ast.List | ast.Tuple) or len(entries.elts) == 1:
         return unset_argument(draft, written.site, written.side)
     return Brackets(draft.document, entries).remove(written.entry)
 

@@ -1,6 +1,7 @@
 """Edits to the ``Define`` call, and the graphs and functions that are written beside it."""
 
 import ast
+import builtins
 
 from designer.graph.model import END, START
 from designer.source.calls import literal
@@ -15,7 +16,7 @@ from designer.source.writing.statements import define_above
 
 
 def new_graph(draft: Draft, edit: NewGraph) -> None:
-    variable, style = unused_name(draft, edit.variable, "a graph"), draft.style
+    variable, style = _name_new_to_text(draft, edit.variable, "a graph"), draft.style
     if draft.found and draft.block.function:
         raise EditError(f"The graph {draft.block.name!r} is inside a function. Start a new one in the code.")
     define, declare = draft.spell("Define"), draft.spell("V")
@@ -65,6 +66,14 @@ def add_function(draft: Draft, edit: AddFunction) -> None:
 
 
 def unused_name(draft: Draft, name: str, what: str) -> str:
+    """A name for a new function or class, which must not replace one from another cell either."""
+    resolver = draft.module.resolver
+    if resolver and not hasattr(builtins, name) and name.isidentifier() and resolver.resolve(name):
+        raise EditError(f"{name!r} is already defined. Use it, or choose another name.")
+    return _name_new_to_text(draft, name, what)
+
+
+def _name_new_to_text(draft: Draft, name: str, what: str) -> str:
     if definitions := draft.names.definitions(identifier(name, what)):
         raise EditError(
             f"{name!r} is already defined, on line {definitions[-1].statement.lineno}. Choose another name."

@@ -1,0 +1,53 @@
+"""Time reading and editing a graph's source: python benchmarks/source.py. Compares with libcst if it is installed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from time import process_time
+from timeit import repeat
+
+from designer.source import AddNode, Connect, Paste, RemoveNode, RenameNode, parse
+
+SIZES = (100, 500, 2000)
+
+
+def program(nodes: int) -> str:
+    names = ["Start", *(f"n{number}" for number in range(nodes)), "End"]
+    lines = [f'V("{name}", step)  # a comment' for name in names[1:-1]]
+    lines += [f'E("{names[at]}->{names[at + 1]}(text=content)")' for at in range(nodes + 1)]
+    header = 'from designer import Define, V, E\n\ndef step(text): ...\n\nwith Define("G") as G:\n'
+    return header + "".join(f"    {line}\n" for line in lines)
+
+
+def cases(text: str) -> dict[str, Callable[[], object]]:
+    source = parse(text)
+    twenty = [f"n{number}" for number in range(20)]
+    found: dict[str, Callable[[], object]] = {
+        "parse": partial(parse, text),
+        "parse and find problems": lambda: parse(text).problems,
+        "AddNode": partial(source.apply, AddNode(name="new", func="step")),
+        "Connect": partial(source.apply, Connect(source="n1", target="n9", mapping="_")),
+        "RenameNode": partial(source.apply, RenameNode(name="n5", to="new")),
+        "RemoveNode": partial(source.apply, RemoveNode(name="n5")),
+        "copy and Paste 20 nodes": lambda: source.apply(Paste(text=source.copy(twenty))),
+    }
+    with suppress(ImportError):
+        import libcst
+        from libcst.metadata import MetadataWrapper, PositionProvider
+
+        found["libcst: parse with positions"] = lambda: MetadataWrapper(
+            libcst.parse_module(text), unsafe_skip_copy=True
+        ).resolve(PositionProvider)
+    return found
+
+
+def main() -> None:
+    by_size = [cases(program(size)) for size in SIZES]
+    print(f"{'ms of CPU, best of 5, by nodes':32}", *(f"{size:>8}" for size in SIZES))
+    for name in by_size[0]:
+        times = (min(repeat(each[name], "import gc; gc.enable()", process_time, 5, 1)) for each in by_size)
+        print(f"{name:32}", *(f"{seconds * 1000:8.1f}" for seconds in times))
+
+
+if __name__ == "__main__":
+    main()

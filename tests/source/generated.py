@@ -1,0 +1,210 @@
+"""Random programs in the styles that people write, and random edits to them."""
+
+import re
+from itertools import count
+
+from designer.source import (
+    AddNode,
+    AddScope,
+    Connect,
+    Disconnect,
+    Paste,
+    RemoveNode,
+    RemoveScope,
+    RenameNode,
+    RenameStateKey,
+    SetValidate,
+    UpdateEdge,
+    UpdateGraph,
+    UpdateNode,
+    UpdateScope,
+)
+
+NAMES = ["a", "ab", "draft", "draft2", "résumé", "写作", "n_1", "7", "review", "notes"]
+KEYS = ["notes", "a", "ключ"]
+KINDS = ["flow", "decision"]
+FUNCTIONS = ["f", "g", "lambda x: '🙂 a->ab # no'", "make('(', n=2)"]
+CONDITIONS = ["f", "g", "lambda x: 'draft'", "make(',')"]
+MAPPINGS = ["", "", "x=a", "a=draft.ab, 0=.", "_", "**"]
+IMPORTS = [
+    ("from designer import Define, V, E, Scope", {}),
+    ("from designer.dsl import *", {}),
+    ("import designer as ds", {name: f"ds.{name}" for name in ("Define", "V", "E", "Scope")}),
+    ("from designer import (\n    Define as G,\n    V as N,\n    E,\n    Scope,\n)", {"Define": "G", "V": "N"}),
+]
+PRELUDE = '''"""a->ab is not an edge here. 🙂"""
+{imports}
+
+
+def f(x): return 'draft'
+def g(x): return "a->End"
+def make(text, n=1): return lambda x: (text, n)
+# before the graph
+'''
+POSTLUDE = "\nafter = 'draft->review'  # after the graph"
+
+
+class Program:
+    def __init__(self, random):
+        self.random, self.comments = random, count()
+        imports, self.aliases = random.choice(IMPORTS)
+        self.quote, self.unit = random.choice("'\""), random.choice(["    ", "  ", "\t"])
+        self.halves, self.untidy = random.choice([0, 0.5, 1]), random.choice([0, 0.2, 0.5])
+        self.names = random.sample(NAMES, random.randint(0, 5))
+        self.pairs = set()
+        kind = random.choice(KINDS)
+        options = [self.string("Graph"), f"type={self.string(kind)}", "validate=False"]
+        options += ["first_match=True"] * (random.random() < 0.2)
+        lines = [f"with {self.call('Define', options)} as Graph:", *self.indented(self.suite(kind, self.names, 0))]
+        if random.random() < 0.2:
+            lines = ["if True:", *self.indented(lines)]
+        self.before = PRELUDE.format(imports=imports)
+        self.after = random.choice([POSTLUDE, POSTLUDE + "\n", "\n", ""])
+        newline = random.choice(["\n", "\n", "\r\n", "\r"])
+        self.before = random.choice(["", "", "\ufeff"]) + self.before.replace("\n", newline)
+        self.after = self.after.replace("\n", newline)
+        self.text = self.before + "\n".join(lines).replace("\n", newline) + self.after
+
+    def sometimes(self):
+        return self.random.random() < self.untidy
+
+    def comment(self):
+        return f"  # note {next(self.comments)}: V('a', (draft), 🙂" if self.sometimes() else ""
+
+    def indented(self, lines):
+        return [self.unit + line.replace("\n", "\n" + self.unit) if line else "" for line in lines]
+
+    def string(self, text):
+        quote, cut = self.quote, self.random.randint(0, len(text))
+        if not self.sometimes():
+            return quote + text + quote
+        pieces = f"{quote}{text[:cut]}{quote} {quote}{text[cut:]}{quote}"
+        whole = [f"r{quote}{text}{quote}", f"{quote * 3}{text}{quote * 3}", f"({quote}{text}{quote})"]
+        return self.random.choice([*whole, pieces if self.untidy > 0.3 else whole[0]])
+
+    def items(self, opening, items, closing):
+        if not self.sometimes():
+            return opening + ", ".join(items) + closing
+        layout = self.random.choice(["tight", "trailing", "hanging", "lines", "lines"])
+        if layout in ("tight", "trailing"):
+            return opening + ",".join(items) + ("," if layout == "trailing" else "") + closing
+        if layout == "hanging":
+            return opening + "".join(f"{item},{self.comment()}\n  " for item in items[:-1]) + items[-1] + closing
+        commas = [","] * (len(items) - 1) + [self.random.choice([",", ""])]
+        lines = "".join(f"\n{self.unit}{x}{comma}{self.comment()}" for x, comma in zip(items, commas, strict=True))
+        return f"{opening}{self.comment()}{lines}\n{closing}"
+
+    def call(self, function, arguments):
+        return self.items(self.aliases.get(function, function) + "(", arguments, ")")
+
+    def mapping(self):
+        mapping = self.random.choice(MAPPINGS)
+        return f"({mapping})" if mapping else ""
+
+    def other_end(self, node, outgoing):
+        """A node that this one has no such edge with yet, or else a state key."""
+        other = self.random.choice([*self.names, "End" if outgoing else "Start"])
+        pair = (node, other) if outgoing else (other, node)
+        if pair in self.pairs or self.random.random() < 0.2:
+            other = f"State/{self.random.choice(KEYS)}"
+            pair = (node, other) if outgoing else (other, node)
+        is_new = pair not in self.pairs
+        self.pairs.add(pair)
+        return other if is_new else None
+
+    def condition(self, kind, other):
+        is_legal = kind == "decision" and "/" not in other
+        return self.random.choice(CONDITIONS) if is_legal and self.random.random() < 0.4 else None
+
+    def node(self, name, kind):
+        arguments = [self.string(name)]
+        if self.random.random() < 0.8:
+            arguments.append(("func=" if self.sometimes() else "") + self.random.choice(FUNCTIONS))
+        for side in ("inputs", "outputs"):
+            entries = []
+            while self.random.random() < self.halves * 0.6:
+                if other := self.other_end(name, side == "outputs"):
+                    string, cond = self.string(other + self.mapping()), self.condition(kind, other)
+                    entries.append(self.items("(", [string, cond], ")") if cond else string)
+            brackets = "()" if len(entries) > 1 and self.sometimes() else "[]"
+            arguments += [f"{side}={self.items(brackets[0], entries, brackets[1])}"] if entries else []
+        if self.random.random() < 0.2:
+            arguments.append("is_break=True" if kind == "decision" else "for_each=[0]")
+        return self.call("V", arguments)
+
+    def edges(self, kind):
+        while self.names and self.random.random() < (1 - self.halves) * 0.85:
+            node, outgoing = self.random.choice(self.names), self.random.random() < 0.7
+            if other := self.other_end(node, outgoing):
+                arrow = " -> " if self.sometimes() else "->"
+                string = self.string(arrow.join([node, other] if outgoing else [other, node]) + self.mapping())
+                cond = self.condition(kind, other)
+                yield self.call("E", [string, self.random.choice(["", "cond="]) + cond] if cond else [string])
+
+    def suite(self, kind, names, depth):
+        statements = [*(self.node(name, kind) for name in names), *self.edges(kind)]
+        if self.sometimes():
+            self.random.shuffle(statements)
+        lines = []
+        while statements:
+            line = statements.pop(0)
+            while statements and self.sometimes() and self.sometimes():
+                line += "; " + statements.pop(0)
+            lines += [self.comment().strip()] * self.sometimes() + [line + self.comment()]
+        if depth < 2 and self.random.random() < 0.3 and self.names:
+            inner = self.random.choice(KINDS)
+            body = self.suite(inner, [], depth + 1)
+            lines += [f"with {self.call('Scope', [self.string(inner)])}:{self.comment()}", *self.indented(body)]
+        return lines or ["pass"]
+
+
+def comments_in(text):
+    return sorted(re.findall(r"# note \d+[^\r\n]*", text))
+
+
+def links_in(source):
+    """The ends of each edge, read and write, with the index that tells apart those with the same ends."""
+    pairs = [(edge.source, edge.target) for edge in source.edges]
+    for each in source.bindings:
+        pairs.append((each.node, f"State/{each.key}")[:: 1 if each.access == "write" else -1])
+    return [{"source": a, "target": b, "index": pairs[:at].count((a, b))} for at, (a, b) in enumerate(pairs)]
+
+
+def new_node(random, source):
+    name = random.choice([name for name in [*NAMES, 'two "words"', "<b>'\n\\"] if name not in source.nodes] or ["z"])
+    options = random.choice([{}, {}, {}, {"is_break": True}, {"for_each": [0, "x"], "flat": True}, {"label": "L'\""}])
+    return AddNode(name=name, func=random.choice([None, *FUNCTIONS]), **options)
+
+
+def new_link(random, source):
+    nodes = [*source.nodes, f"State/{random.choice(KEYS)}"]
+    ends = {"source": random.choice([*nodes, "Start"]), "target": random.choice([*nodes, "End"])}
+    extras = random.choice([{}, {}, {"cond": random.choice(CONDITIONS)}, {"kind": random.choice(KINDS)}])
+    return Connect(**ends, mapping=random.choice(MAPPINGS), **extras)
+
+
+def any_edit(random, source):
+    choice, nodes, links = random.choice, list(source.nodes), links_in(source)
+    kind, key = choice(KINDS), choice(KEYS)
+    edits = [new_node(random, source), new_link(random, source), new_link(random, source)]
+    edits += [choice([UpdateGraph(kind=kind), UpdateGraph(name='it\'s "new"'), SetValidate(enabled=False)])]
+    if nodes:
+        name, some = choice(nodes), random.sample(nodes, min(len(nodes), 3))
+        options = [
+            {"func": choice(["", *FUNCTIONS])},
+            {"is_break": choice([True, False])},
+            {"label": choice(["", "L"])},
+        ]
+        options += [{"for_each": choice([[], ["x"]])}, {choice(["filter", "flat"]): choice([True, False])}]
+        edits += [RemoveNode(name=name), RenameNode(name=name, to=choice(NAMES)), AddScope(nodes=some, kind=kind)]
+        edits += [UpdateNode(name=name, **choice(options)), UpdateNode(name=name, **choice(options) | choice(options))]
+        edits += [choice([RenameStateKey(key=key, to=key + "2"), Paste(text=source.copy(some))])]
+    if links:
+        changes = [{"mapping": choice(MAPPINGS)}, {"cond": choice(["", *CONDITIONS])}, {"kind": kind}]
+        changes += [{choice(["new_source", "new_target"]): choice([*nodes, f"State/{key}"])}]
+        edits += [Disconnect(**choice(links)), UpdateEdge(**choice(links), **choice(changes))]
+        edits += [UpdateEdge(**choice(links), **choice(changes) | choice(changes))]
+    if source.scopes:
+        index = random.randrange(len(source.scopes))
+        edits += [choice([RemoveScope(index=index), UpdateScope(index=index, kind=kind)])]
+    return choice(edits)
