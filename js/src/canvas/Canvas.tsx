@@ -1,3 +1,153 @@
+import "./canvas.css";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEditor } from "../editor";
+import { overlayOf, runActionsOf } from "../run";
+import { Button } from "../ui";
+import { actionsOf } from "./actions";
+import { paste, pressKey, tidy, toggleState } from "./commands";
+import { describe, drawingOf, type Point } from "./drawing";
+import { OpenPopup, usePlacement } from "./Popups";
+import { Stage } from "./stage";
+
+/** The stage starts once its surface has a size: a notebook may build an output before it puts it on the page. */
+function useStage() {
+  const editor = useEditor();
+  const ref = useRef<HTMLDivElement>(null);
+  const [stage, setStage] = useState<Stage>();
+  useLayoutEffect(() => {
+    const surface = ref.current as HTMLElement;
+    const [under, graph, over] = [...surface.children] as [HTMLCanvasElement, HTMLElement, HTMLCanvasElement];
+    let made: Stage | undefined;
+    const observer = new ResizeObserver(() => {
+      if (surface.clientWidth === 0 || surface.clientHeight === 0) return;
+      made ??= new Stage(editor, { surface, under, graph, over }, overlayOf(editor), runActionsOf(editor));
+      made.viewport.resize();
+      setStage(made);
+    });
+    // Browsers differ on which element gets a paste when none is editable.
+    const onPaste = (event: ClipboardEvent) => {
+      if (!made || document.activeElement !== surface) return;
+      event.preventDefault();
+      event.stopPropagation();
+      void paste(made, event.clipboardData?.getData("text/plain"));
+    };
+    observer.observe(surface);
+    window.addEventListener("paste", onPaste, true);
+    return () => {
+      window.removeEventListener("paste", onPaste, true);
+      observer.disconnect();
+      made?.destroy();
+    };
+  }, [editor]);
+  return [ref, stage] as const;
+}
+
+function Toolbars({ stage }: { stage: Stage }) {
+  const { editor } = stage;
+  const history = editor.document.value;
+  const showsState = stage.drawing.showsState.value;
+  return (
+    <>
+      <div class="dz-tools dz-tools-build">
+        <Button label="Add node" aria-keyshortcuts="A" onClick={() => stage.open({ type: "add-node" })}>
+          + Add node
+        </Button>
+        <Button label="Add state key" aria-keyshortcuts="K" onClick={() => stage.open({ type: "add-key" })}>
+          + State key
+        </Button>
+        <Button label="Undo" disabled={!history?.can_undo} onClick={() => editor.undo()}>
+          ↶
+        </Button>
+        <Button label="Redo" disabled={!history?.can_redo} onClick={() => editor.redo()}>
+          ↷
+        </Button>
+      </div>
+      <div class="dz-tools dz-tools-view">
+        <Button onClick={() => stage.open({ type: "find" })}>Find</Button>
+        <Button onClick={() => tidy(stage)}>Tidy</Button>
+        <Button onClick={() => stage.viewport.fit()}>Fit</Button>
+        <Button label="State edges" aria-pressed={showsState} onClick={() => toggleState(stage)}>
+          State edges <span class={showsState ? "" : "dz-unticked"}>✓</span>
+        </Button>
+        <Button label="Keys and gestures" onClick={() => stage.open({ type: "help" })}>
+          ?
+        </Button>
+      </div>
+    </>
+  );
+}
+
+/** What to do next, for as long as there is little to see. */
+function Advice() {
+  const editor = useEditor();
+  const view = drawingOf(editor).view.value;
+  if (!view) return <p class="dz-advice dz-advice-alone">Waiting for the kernel…</p>;
+  if (!view.has_graph) {
+    return (
+      <div class="dz-advice dz-advice-alone">
+        <p>There is no graph here yet. Mend the problem listed below, or begin one.</p>
+        <Button kind="primary" onClick={() => actionsOf(editor).apply({ op: "new_graph" })}>
+          New graph
+        </Button>
+      </div>
+    );
+  }
+  const steps = view.nodes.filter((node) => !node.role).length;
+  if (!view.complete) return <p class="dz-advice">Run the cell to see what its loops and helpers add.</p>;
+  if (view.edges.length > 0) return null;
+  const next = steps ? "Point at a node and drag its + to the one that follows." : "Add a node, or drag from Start.";
+  return <p class="dz-advice">{next}</p>;
+}
+
+function Tooltip({ at, lines }: { at: Point; lines: string[] }) {
+  return (
+    <div ref={usePlacement(at, "centre")} class="dz-tooltip" role="tooltip">
+      {lines.join("\n")}
+    </div>
+  );
+}
+
+function Floating({ stage }: { stage: Stage }) {
+  const [popup, tooltip] = [stage.popup.value, stage.tooltip.value];
+  return popup ? <OpenPopup stage={stage} popup={popup} /> : tooltip && <Tooltip {...tooltip} />;
+}
+
+/** The picture is pixels, so a screen reader is told of the selection in words. */
+function Announcement() {
+  const selected = drawingOf(useEditor()).selected.value;
+  const [item] = selected;
+  const problems = item && "problems" in item ? item.problems : [];
+  const one = item && [`Selected ${describe(item)}.`, ...problems].join(" ");
+  return (
+    <p class="dz-unseen" aria-live="polite" data-selection>
+      {selected.length > 1 ? `Selected ${selected.length} elements.` : one}
+    </p>
+  );
+}
+
 export function Canvas() {
-  return null;
+  const [surface, stage] = useStage();
+  const hasGraph = drawingOf(useEditor()).view.value?.has_graph;
+  return (
+    <div class="dz-canvas">
+      <div
+        ref={surface}
+        class="dz-surface"
+        role="application"
+        aria-label="Canvas"
+        aria-description="The arrow keys select nodes. Press ? for all keys."
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: an application takes the keyboard.
+        tabIndex={0}
+        onKeyDown={(event) => stage && pressKey(stage, event)}
+      >
+        <canvas />
+        <div class="dz-graph" />
+        <canvas />
+      </div>
+      <Advice />
+      {stage && hasGraph && <Toolbars stage={stage} />}
+      {stage && <Floating stage={stage} />}
+      <Announcement />
+    </div>
+  );
 }

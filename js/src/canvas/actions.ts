@@ -1,0 +1,216 @@
+/** What each gesture means, as edits to the source. A refusal is shown in the notice bar and gives false. */
+
+import { type Edit, type Editor, perEditor } from "../editor";
+import type { Catalog } from "../protocol";
+import {
+  type Box,
+  type BoxRef,
+  type Drawing,
+  drawingOf,
+  type EdgeItem,
+  endsOf,
+  type Item,
+  isLink,
+  isNode,
+  keyRef,
+  type Link,
+  type NodeItem,
+  nodeRef,
+  type Point,
+  spell,
+} from "./drawing";
+import { idOf } from "./elements";
+import { unusedName } from "./names";
+
+export type LinkChange = Pick<Extract<Edit, { op: "update_edge" }>, "mapping" | "cond" | "kind">;
+
+export interface NewNode {
+  name: string;
+  func?: string;
+  isBreak?: boolean;
+  /** Write an empty function called `func` too. */
+  writesFunction?: boolean;
+}
+
+/** Where a new node goes: at a point, after a node or key, or in the middle of an edge. */
+export interface Destination {
+  at?: Point;
+  after?: BoxRef;
+  within?: EdgeItem;
+}
+
+export interface NewField {
+  name: string;
+  type: string;
+  default: string;
+  append: boolean;
+}
+
+function address(link: Link) {
+  const [source, target] = endsOf(link);
+  return { source: spell(source), target: spell(target), index: link.type === "binding" ? link.index : null };
+}
+
+export class Actions {
+  private readonly drawing: Drawing;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly editor: Editor) {
+    this.drawing = drawingOf(editor);
+  }
+
+  /** Edits go one at a time, each on the text that the one before it left, however fast the user is. */
+  apply(...edits: Edit[]): Promise<boolean> {
+    const done = this.queue.then(() => this.editor.attempt(this.editor.edit(...edits).then(() => true)));
+    this.queue = done.catch(() => {});
+    return done.then(Boolean);
+  }
+
+  async catalog(): Promise<Catalog> {
+    const catalog = await this.editor.attempt(this.editor.link.request("GetCatalog", {}));
+    return catalog ?? { callables: [], states: [], taken: [] };
+  }
+
+  async addNode(node: NewNode, { at, after, within }: Destination = {}): Promise<boolean> {
+    await this.queue;
+    const nodes = this.drawing.view.value?.nodes ?? [];
+    const name = unusedName(node.name, ["State", "state", ...nodes.map((each) => each.name)]);
+    const edits: Edit[] = [{ op: "add_node", name, func: node.func, is_break: node.isBreak }];
+    if (node.writesFunction && node.func) edits.unshift({ op: "add_function", name: node.func });
+    if (after) edits.push({ op: "connect", source: spell(after), target: name });
+    if (within) {
+      edits.push({ op: "update_edge", ...address(within), new_target: name });
+      edits.push({ op: "connect", source: name, target: within.target, kind: within.kind });
+    }
+    if (at) await this.drawing.place({ [idOf(nodeRef(name))]: at });
+    return this.adding(edits, () => [nodeRef(name)]);
+  }
+
+  async connect(source: BoxRef, target: BoxRef): Promise<boolean> {
+    // The user's intent is the link, so one that is there already is selected and not refused.
+    const existing = source.type === "node" && target.type === "node" && this.linkBetween(source, target);
+    if (existing) {
+      this.drawing.select(existing);
+      return true;
+    }
+    const edit: Edit = { op: "connect", source: spell(source), target: spell(target) };
+    return this.adding([edit], () => [this.linkBetween(source, target) ?? source]);
+  }
+
+  changeLink(link: Link, change: LinkChange, ...first: Edit[]): Promise<boolean> {
+    return this.apply(...first, { op: "update_edge", ...address(link), ...change });
+  }
+
+  async moveEnd(link: Link, end: "source" | "target", to: BoxRef): Promise<boolean> {
+    const [source, target] = endsOf(link);
+    if (idOf(to) === idOf(end === "source" ? source : target)) return true;
+    const moved = end === "source" ? { new_source: spell(to) } : { new_target: spell(to) };
+    return this.adding([{ op: "update_edge", ...address(link), ...moved }], () => [
+      (end === "source" ? this.linkBetween(to, target) : this.linkBetween(source, to)) ?? to,
+    ]);
+  }
+
+  async rename(box: Box, to: string): Promise<boolean> {
+    if (to === box.name) return true;
+    const edits: Edit[] = [];
+    const cls = this.drawing.view.value?.state_class;
+    if (box.type === "node") edits.push({ op: "rename_node", name: box.name, to });
+    else if (box.editable && cls) edits.push({ op: "update_field", cls, name: box.name, to });
+    if (box.type === "key" && this.drawing.linksOf(box).length > 0) {
+      edits.push({ op: "rename_state_key", key: box.name, to });
+    }
+    // Selected under both names, it stays in the Properties pane while the edit is on its way.
+    const renamed = { type: box.type, name: to };
+    const both = this.drawing.find(renamed) ? [box] : [box, renamed];
+    this.drawing.select(...both);
+    const done = await this.apply(...edits);
+    if (this.editor.selection.value.includes(box)) this.drawing.select(done ? renamed : box);
+    if (done) void this.drawing.place();
+    return done;
+  }
+
+  async remove(items: readonly Item[]): Promise<boolean> {
+    const cls = this.drawing.view.value?.state_class;
+    const nodes = items.filter(isNode).filter((node) => node.exists);
+    const keys = items.filter((item) => item.type === "key");
+    const gone = new Set(nodes.map(idOf));
+    const links = new Set([...items.filter(isLink), ...keys.flatMap((key) => this.drawing.linksOf(key))]);
+    // Bindings and scopes are known by position, so the last goes first.
+    const lastFirst = (a: { index?: number | null }, b: { index?: number | null }) => (b.index ?? 0) - (a.index ?? 0);
+    const edits: Edit[] = [
+      ...items
+        .filter((item) => item.type === "scope")
+        .sort(lastFirst)
+        .map(({ index }): Edit => ({ op: "remove_scope", index })),
+      ...[...links]
+        .filter((link) => !endsOf(link).some((end) => gone.has(idOf(end))))
+        .map(address)
+        .sort(lastFirst)
+        .map((ends): Edit => ({ op: "disconnect", ...ends })),
+      ...this.removable(nodes).map((name): Edit => ({ op: "remove_node", name })),
+      ...keys.flatMap((key): Edit[] => (key.editable && cls ? [{ op: "remove_field", cls, name: key.name }] : [])),
+    ];
+    if (edits.length === 0) return false;
+    const done = await this.apply(...edits);
+    if (done) this.drawing.select();
+    return done;
+  }
+
+  /** Adds a field to the state class, which is written first if the graph has none. */
+  async addField(field: NewField): Promise<boolean> {
+    const view = this.drawing.view.value;
+    const edits: Edit[] = [];
+    let cls = view?.state_class;
+    if (!cls || cls.endsWith("BaseModelExtra")) {
+      cls = unusedName("AgentState", (await this.catalog()).taken, "");
+      edits.push({ op: "add_state_class", name: cls }, { op: "update_graph", state: cls });
+    }
+    edits.push({ op: "add_field", cls, ...field, default: field.default || null });
+    return this.adding(edits, () => [keyRef(field.name)]);
+  }
+
+  async copy(items: readonly Item[]): Promise<string | undefined> {
+    const nodes = items.filter(isNode).filter((node) => node.exists);
+    if (nodes.length === 0) return undefined;
+    return this.editor.attempt(this.editor.link.request("CopyNodes", { nodes: nodes.map((node) => node.name) }));
+  }
+
+  paste(text: string): Promise<boolean> {
+    const before = this.drawing.items.value;
+    return this.adding([{ op: "paste", text }], () =>
+      this.drawing.boxes.value.filter((box) => isNode(box) && !before.has(idOf(box))),
+    );
+  }
+
+  addScope(items: readonly Item[]): Promise<boolean> {
+    const kind = this.drawing.view.value?.kind === "flow" ? "decision" : "flow";
+    const nodes = items.filter(isNode).map((node) => node.name);
+    return this.adding([{ op: "add_scope", nodes, kind }], () =>
+      this.drawing.scopes.value.filter((scope) => scope.nodes.every((name) => nodes.includes(name))).slice(-1),
+    );
+  }
+
+  /** A node that only edges name goes with its last edge, and by then cannot be removed: so those go first. */
+  private removable(nodes: NodeItem[]): string[] {
+    const removed = new Set<string>();
+    for (const node of nodes.toSorted((a, b) => Number(a.declared) - Number(b.declared))) {
+      const survives = (link: Link) => !endsOf(link).some((end) => end.type === "node" && removed.has(end.name));
+      if (node.declared || this.drawing.linksOf(node).some(survives)) removed.add(node.name);
+    }
+    return [...removed];
+  }
+
+  private linkBetween(source: BoxRef, target: BoxRef): Link | undefined {
+    const wanted = [idOf(source), idOf(target)];
+    return this.drawing.links.value.findLast((link) => endsOf(link).every((end, at) => idOf(end) === wanted[at]));
+  }
+
+  private async adding(edits: Edit[], added: () => (BoxRef | Item)[]): Promise<boolean> {
+    if (!(await this.apply(...edits))) return false;
+    this.drawing.select(...added());
+    void this.drawing.place();
+    return true;
+  }
+}
+
+export const actionsOf = perEditor((editor) => new Actions(editor));

@@ -1,0 +1,134 @@
+/** The graph on show, indexed by element, with what the canvas and the Properties pane both need to know of it. */
+
+import { computed, effect, signal } from "@preact/signals";
+import { type Editor, type Positions, perEditor } from "../editor";
+import type { BindingView, CanvasView, EdgeView, KeyView, NodeView, Place, ScopeView } from "../protocol";
+import { type ElementRef, idOf } from "./elements";
+
+export type NodeItem = NodeView & { type: "node" };
+export type EdgeItem = EdgeView & { type: "edge" };
+export type BindingItem = BindingView & { type: "binding" };
+/** A key's own `type` is renamed, to leave that word to the tag. */
+export type KeyItem = Omit<KeyView, "type"> & { type: "key"; annotation: string };
+export type ScopeItem = ScopeView & { type: "scope"; index: number };
+
+/** What has a place of its own, and what joins two of those. Each item is its own `ElementRef`. */
+export type Box = NodeItem | KeyItem;
+export type Link = EdgeItem | BindingItem;
+export type Item = Box | Link | ScopeItem;
+export type BoxRef = Extract<ElementRef, { name: string }>;
+export type Point = { x: number; y: number };
+
+export const isBox = (item: Item): item is Box => item.type === "node" || item.type === "key";
+export const isLink = (item: Item): item is Link => item.type === "edge" || item.type === "binding";
+export const isNode = (item: Item): item is NodeItem => item.type === "node";
+export const nodeRef = (name: string): BoxRef => ({ type: "node", name });
+export const keyRef = (name: string): BoxRef => ({ type: "key", name });
+
+/** A link's sender and receiver. */
+export function endsOf(link: Link): [BoxRef, BoxRef] {
+  if (link.type === "edge") return [nodeRef(link.source), nodeRef(link.target)];
+  const [node, key] = [nodeRef(link.node), keyRef(link.key)];
+  return link.access === "write" ? [node, key] : [key, node];
+}
+
+/** An end as edge strings spell it. */
+export function spell(end: BoxRef): string {
+  return end.type === "key" ? `State/${end.name}` : end.name;
+}
+
+/** An element in words, for a heading or a screen reader. */
+export function describe(item: Item): string {
+  if (item.type === "scope") return `${item.kind} scope`;
+  if (isBox(item)) return `${item.type === "key" ? "state key" : "node"} ${item.name}`;
+  if (item.type === "edge") return `edge from ${item.source} to ${item.target}`;
+  return `${item.access} of ${item.key} by ${item.node}`;
+}
+
+function itemsOf(view: CanvasView | undefined): Item[] {
+  if (!view) return [];
+  return [
+    ...view.nodes.map((node): Item => ({ ...node, type: "node" })),
+    ...view.keys.map((key): Item => ({ ...key, type: "key", annotation: key.type })),
+    ...view.edges.map((edge): Item => ({ ...edge, type: "edge" })),
+    ...view.bindings.map((binding): Item => ({ ...binding, type: "binding" })),
+    ...view.scopes.map((scope, index): Item => ({ ...scope, type: "scope", index })),
+  ];
+}
+
+export class Drawing {
+  readonly view = computed(() => this.editor.link.topic("CanvasView").value);
+  readonly items = computed(() => new Map(itemsOf(this.view.value).map((item) => [idOf(item), item])));
+  readonly boxes = computed(() => [...this.items.value.values()].filter(isBox));
+  readonly links = computed(() => [...this.items.value.values()].filter(isLink));
+  readonly scopes = computed(() => [...this.items.value.values()].filter((item) => item.type === "scope"));
+  readonly selected = computed(() => this.editor.selection.value.flatMap((ref) => this.find(ref) ?? []));
+  readonly showsState = signal(true);
+  /** The arrangement that the last Tidy replaced. */
+  readonly untidy = signal<Positions | null>(null);
+  /** Where things were dropped, until the kernel has drawn them there. */
+  private readonly dropped = signal<Positions>({});
+
+  constructor(private readonly editor: Editor) {
+    editor.closed.addEventListener("abort", this.keepSavedPositionsCurrent());
+  }
+
+  find(ref: ElementRef): Item | undefined {
+    return this.items.value.get(idOf(ref));
+  }
+
+  linksOf(box: BoxRef): Link[] {
+    return this.links.value.filter((link) => endsOf(link).some((end) => idOf(end) === idOf(box)));
+  }
+
+  select(...refs: ElementRef[]): void {
+    this.editor.selection.value = refs;
+  }
+
+  placeOf(box: Box): Place {
+    return { ...box.place, ...this.dropped.value[idOf(box)] };
+  }
+
+  positions(): Positions {
+    return Object.fromEntries(
+      this.boxes.value.map((box) => {
+        const { x, y } = this.placeOf(box);
+        return [idOf(box), { x, y }];
+      }),
+    );
+  }
+
+  /** Saves every position, so that a reload shows this very picture. `moved` may name elements about to be added. */
+  async place(moved: Positions = {}): Promise<void> {
+    const dropped = { ...this.dropped.value, ...moved };
+    this.dropped.value = dropped;
+    try {
+      await this.editor.savePositions({ ...this.positions(), ...moved });
+    } finally {
+      if (this.dropped.value === dropped) this.dropped.value = {};
+    }
+  }
+
+  async tidy(): Promise<void> {
+    this.untidy.value = this.positions();
+    await this.editor.savePositions(null);
+    await this.editor.link.request("Tidy", {});
+  }
+
+  /** Once positions are saved, they follow what undo, redo and typing add or rename. Opening saves nothing. */
+  private keepSavedPositionsCurrent(): () => void {
+    let last: { path: string; ids: string } | undefined;
+    return effect(() => {
+      if (!this.view.value) return;
+      const now = { path: JSON.stringify(this.view.value.path), ids: JSON.stringify(this.boxes.value.map(idOf)) };
+      const before = last;
+      last = now;
+      if (before?.path !== now.path) this.untidy.value = null;
+      else if (before.ids !== now.ids && Object.keys(this.editor.positions.peek()).length > 0) {
+        queueMicrotask(() => this.place());
+      }
+    });
+  }
+}
+
+export const drawingOf = perEditor((editor) => new Drawing(editor));

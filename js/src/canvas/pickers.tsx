@@ -1,0 +1,107 @@
+/** The search boxes that open over the canvas. */
+
+import type { Catalog } from "../protocol";
+import type { Destination, NewNode } from "./actions";
+import { type Choice, Picker, search } from "./Combobox";
+import { callableOption, isFreeName, useCatalog } from "./catalog";
+import { type BoxRef, endsOf, type Item, isBox, isLink, isNode, spell } from "./drawing";
+import { nameFor } from "./names";
+import type { Stage } from "./stage";
+
+function nodeChoices(typed: string, catalog: Catalog, add: (node: NewNode) => unknown): Choice[] {
+  const known = catalog.callables.map((info) => ({
+    ...callableOption(info),
+    pick: () => add({ name: info.kind === "function" ? info.name : nameFor(info.name), func: info.name }),
+  }));
+  const found = search(known, typed);
+  const named = found.filter(({ title }) => title.toLowerCase().includes(typed.toLowerCase()));
+  const fresh: Choice[] = [];
+  if (isFreeName(typed, catalog)) {
+    fresh.push({
+      title: `Write a new function ${typed}`,
+      note: "An empty one goes above the graph, for you to fill in.",
+      pick: () => add({ name: typed, func: typed, writesFunction: true }),
+    });
+  }
+  if (/[(.[]|^lambda\b/.test(typed)) {
+    fresh.push({ title: `Use the expression ${typed}`, pick: () => add({ name: nameFor(typed), func: typed }) });
+  }
+  const plain: Choice[] = [
+    {
+      title: `Pass through${typed && `, named ${typed}`}`,
+      note: "No function: it hands on what it receives.",
+      pick: () => add({ name: typed || "step" }),
+    },
+    {
+      title: `Ask a person${typed && `, named ${typed}`}`,
+      note: "The run stops here and waits for an answer.",
+      pick: () => add({ name: typed || "ask", isBreak: true }),
+    },
+  ];
+  // A match in a docstring must not take Enter away from the name of a function that is yet to be written.
+  return [...named, ...fresh, ...found.slice(named.length), ...plain];
+}
+
+export function AddNode({ stage, destination }: { stage: Stage; destination: Destination }) {
+  const catalog = useCatalog();
+  const add = (node: NewNode) => stage.actions.addNode(node, destination);
+  return (
+    <Picker
+      label="Add node"
+      placeholder="Search your functions, or name a new one"
+      choices={(query) => catalog && nodeChoices(query.trim(), catalog, add)}
+      empty=""
+      onDone={() => stage.close()}
+    />
+  );
+}
+
+export function Connect({ stage, from }: { stage: Stage; from: BoxRef }) {
+  const { actions, drawing } = stage;
+  const link = (title: string, tag: string, source: BoxRef, target: BoxRef): Choice => ({
+    title,
+    tag,
+    pick: () => actions.connect(source, target),
+  });
+  const choices = drawing.boxes.value.flatMap((box) => {
+    if (from.type === "key") {
+      return isNode(box) ? [link(box.name, "reads it", from, box), link(box.name, "writes it", box, from)] : [];
+    }
+    if (isNode(box)) return box.role === "start" ? [] : [link(box.name, "edge", from, box)];
+    return [link(spell(box), "write", from, box), link(spell(box), "read", box, from)];
+  });
+  const isLoop = (choice: Choice) => Number(choice.tag === "edge" && choice.title === from.name);
+  const addNew: Choice = { title: "A new node…", pick: () => stage.open({ type: "add-node", after: from }) };
+  return (
+    <Picker
+      label="Connect to"
+      placeholder={`Connect ${spell(from)} to…`}
+      choices={(query) => [...search(choices.toSorted((a, b) => isLoop(a) - isLoop(b)), query), addNew]}
+      empty=""
+      onDone={() => stage.close()}
+    />
+  );
+}
+
+export function Find({ stage }: { stage: Stage }) {
+  const show = (item: Item) => () => {
+    if (item.type === "key" || item.type === "binding") stage.drawing.showsState.value = true;
+    stage.drawing.select(item);
+    stage.viewport.centre(stage.elements(item));
+  };
+  const choices = [...stage.drawing.items.value.values()].map((item): Choice => {
+    const shared = { tag: item.type === "binding" ? item.access : item.type, pick: show(item) };
+    if (isBox(item)) return { ...shared, title: item.name, detail: ` ${isNode(item) ? item.func : item.annotation}` };
+    if (isLink(item)) return { ...shared, title: endsOf(item).map(spell).join(" → "), detail: ` ${item.caption}` };
+    return { ...shared, title: `${item.kind} scope`, detail: ` line ${item.line}` };
+  });
+  return (
+    <Picker
+      label="Find"
+      placeholder="Find a node, function, condition or key"
+      choices={(query) => search(choices, query)}
+      empty="Nothing in this graph matches."
+      onDone={() => stage.close()}
+    />
+  );
+}

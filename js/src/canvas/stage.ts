@@ -1,0 +1,230 @@
+/** One view of the canvas: a cytoscape instance kept in step with the drawing, the run and the selection. */
+
+import { effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
+import cytoscape, { type Collection, type Core, type NodeSingular } from "cytoscape";
+import type { Editor } from "../editor";
+import type { Place } from "../protocol";
+import { type Actions, actionsOf, type Destination } from "./actions";
+import { type Box, type BoxRef, type Drawing, drawingOf, isNode, nodeRef, type Point, type ScopeItem } from "./drawing";
+import { type ElementRef, idOf } from "./elements";
+import type { RunActions, RunOverlay } from "./overlay";
+import { Painter } from "./paint";
+import { Pointer } from "./pointer";
+import { SCOPE_TITLE, Scene, shapesOf } from "./scene";
+import { readLook, stylesheet } from "./style";
+import { Viewport, ZOOM_RANGE } from "./viewport";
+
+export type Popup =
+  | ({ type: "add-node" } & Destination)
+  | { type: "add-key" | "find" | "help" }
+  | { type: "connect"; from: BoxRef }
+  | { type: "rename"; box: Box }
+  | { type: "menu"; at: Point };
+
+export interface Layers {
+  /** Takes the keyboard's focus and holds the other three. */
+  surface: HTMLElement;
+  under: HTMLCanvasElement;
+  graph: HTMLElement;
+  over: HTMLCanvasElement;
+}
+
+const GRID = 24;
+const SCOPE_PADDING = 14;
+
+export class Stage {
+  readonly cy: Core;
+  readonly drawing: Drawing;
+  readonly actions: Actions;
+  readonly viewport: Viewport;
+  readonly popup = signal<Popup | null>(null);
+  readonly tooltip = signal<{ at: Point; lines: string[] } | null>(null);
+  private readonly pointer: Pointer;
+  private readonly under: Painter;
+  private readonly over: Painter;
+  private readonly stops: (() => void)[];
+  private isMirroring = false;
+
+  constructor(
+    readonly editor: Editor,
+    readonly layers: Layers,
+    readonly overlay: ReadonlySignal<RunOverlay>,
+    readonly run: RunActions,
+  ) {
+    this.drawing = drawingOf(editor);
+    this.actions = actionsOf(editor);
+    const look = readLook(layers.surface);
+    this.cy = cytoscape({ container: layers.graph, style: stylesheet(look), layout: { name: "preset" }, ...ZOOM_RANGE });
+    this.under = new Painter(layers.under, look);
+    this.over = new Painter(layers.over, look);
+    this.viewport = new Viewport(this.cy);
+    this.pointer = new Pointer(this);
+    this.cy.on("render", () => this.paint());
+    this.cy.on("drag", () => this.placeScopeTitles());
+    this.stops = [this.showGraph(), this.shareSelection(), this.followRun(), this.followTheme(), this.saveDrags()];
+  }
+
+  destroy(): void {
+    for (const stop of this.stops) stop();
+    this.pointer.destroy();
+    this.cy.destroy();
+  }
+
+  focus(): void {
+    this.layers.surface.focus({ preventScroll: true });
+  }
+
+  open(popup: Popup): void {
+    this.tooltip.value = null;
+    this.popup.value = popup;
+  }
+
+  close(): void {
+    this.focus();
+    this.popup.value = null;
+  }
+
+  elements(...refs: readonly ElementRef[]): Collection {
+    return this.cy.collection(refs.flatMap((ref) => this.cy.getElementById(idOf(ref)).toArray()));
+  }
+
+  /** Where a box is at this moment, which during a drag is not where the kernel has it. */
+  placeOf(box: BoxRef): Place | undefined {
+    const element = this.cy.getElementById(idOf(box));
+    return element.empty() ? undefined : { ...element.position(), width: element.width(), height: element.height() };
+  }
+
+  paint(): void {
+    const { cy, drawing, over, under } = this;
+    const [pan, zoom, run] = [cy.pan(), cy.zoom(), this.overlay.peek()];
+    const { x1, x2, y1, y2 } = cy.extent();
+    const step = GRID * zoom * 2 ** Math.max(0, Math.ceil(-Math.log2(zoom) - 0.5));
+    Object.assign(this.layers.surface.style, {
+      backgroundPosition: `${pan.x}px ${pan.y}px`,
+      backgroundSize: `${step}px ${step}px`,
+    });
+    for (const painter of [under, over]) painter.clear(cy.width(), cy.height(), pan, zoom);
+    for (const [scope, region] of this.regions()) under.region(region, scope.kind, this.elements(scope).is(":selected"));
+    for (const box of drawing.boxes.peek()) {
+      const place = this.placeOf(box);
+      if (!place || place.x + place.width < x1 || place.x - place.width > x2) continue;
+      if (place.y + place.height < y1 || place.y - place.height > y2) continue;
+      if (isNode(box) && box.for_each.length > 0) under.stack(place);
+      if (isNode(box)) over.node(box, place, run.nodes.get(box.name));
+      if (box.problems.length > 0) over.problem(place);
+    }
+    this.pointer.paint(over);
+  }
+
+  /** Each scope's region: around its nodes, and around the regions of the scopes inside it. */
+  private regions(): [ScopeItem, Place][] {
+    const scopes = this.drawing.scopes.peek();
+    return scopes.flatMap((scope) => {
+      const places = scope.nodes.flatMap((name) => this.placeOf(nodeRef(name)) ?? []);
+      if (places.length === 0) return [];
+      const inner = scopes.filter((each) => each.index > scope.index && each.nodes.some((name) => scope.nodes.includes(name)));
+      const depth = 1 + Math.min(inner.length, 2);
+      const left = Math.min(...places.map(({ x, width }) => x - width / 2)) - SCOPE_PADDING * depth;
+      const right = Math.max(...places.map(({ x, width }) => x + width / 2)) + SCOPE_PADDING * depth;
+      const top = Math.min(...places.map(({ y, height }) => y - height / 2)) - (SCOPE_TITLE.height + 12) * depth;
+      const bottom = Math.max(...places.map(({ y, height }) => y + height / 2)) + SCOPE_PADDING * depth;
+      return [[scope, { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top }]];
+    });
+  }
+
+  private placeScopeTitles(): void {
+    for (const [scope, { x, y, width, height }] of this.regions()) {
+      const corner = { x: x - (width - SCOPE_TITLE.width) / 2, y: y - (height - SCOPE_TITLE.height) / 2 + 3 };
+      this.cy.getElementById(idOf(scope)).position(corner);
+    }
+  }
+
+  private showGraph(): () => void {
+    const scene = new Scene(this.cy);
+    let shownPath: string | undefined;
+    return effect(() => {
+      const view = this.drawing.view.value;
+      const shapes = shapesOf(this.drawing, this.overlay.value);
+      untracked(() => {
+        this.mirroring(() => scene.show(shapes));
+        this.placeScopeTitles();
+        this.showSelection();
+        const path = view?.has_graph ? JSON.stringify(view.path) : undefined;
+        const start = view?.nodes.find((node) => node.role === "start");
+        if (start && path !== shownPath) this.viewport.open(this.elements(nodeRef(start.name)));
+        shownPath = path;
+        this.paint();
+      });
+    });
+  }
+
+  private showSelection(): void {
+    const wanted = this.elements(...this.editor.selection.peek());
+    this.mirroring(() => {
+      this.cy.$(":selected").difference(wanted).unselect();
+      wanted.select();
+    });
+  }
+
+  /** What cytoscape reports while it is being updated is an echo, and not the user's doing. */
+  private mirroring(update: () => void): void {
+    this.isMirroring = true;
+    update();
+    this.isMirroring = false;
+  }
+
+  private shareSelection(): () => void {
+    let isDue = false;
+    let ownChoice: readonly ElementRef[] | undefined;
+    this.cy.on("select unselect", () => {
+      if (this.isMirroring || isDue) return;
+      isDue = true;
+      queueMicrotask(() => {
+        isDue = false;
+        ownChoice = this.cy.$(":selected").toArray().flatMap((each) => this.drawing.items.value.get(each.id()) ?? []);
+        this.editor.selection.value = ownChoice;
+      });
+    });
+    return effect(() => {
+      const selection = this.editor.selection.value;
+      untracked(() => {
+        this.showSelection();
+        if (selection !== ownChoice) this.viewport.reveal(this.elements(...selection));
+        this.paint();
+      });
+    });
+  }
+
+  private followRun(): () => void {
+    let last: string | undefined;
+    return effect(() => {
+      const stopped = [...this.overlay.value.nodes].find(([, { phase }]) => phase && phase !== "running")?.[0];
+      if (stopped !== undefined && stopped !== last) this.viewport.reveal(this.elements(nodeRef(stopped)));
+      last = stopped;
+    });
+  }
+
+  private followTheme(): () => void {
+    return effect(() => {
+      this.editor.theme.value;
+      // By the next frame, the widget's root has the new theme's colours.
+      const frame = requestAnimationFrame(() => {
+        const look = readLook(this.layers.surface);
+        if (JSON.stringify(look) === JSON.stringify(this.over.look)) return;
+        this.over.look = this.under.look = look;
+        this.cy.style(stylesheet(look));
+      });
+      return () => cancelAnimationFrame(frame);
+    });
+  }
+
+  private saveDrags(): () => void {
+    const save = (event: cytoscape.EventObject) => {
+      const moved = this.cy.nodes(":selected").union(event.target as NodeSingular).nodes();
+      const boxes = moved.filter((node) => node.grabbable()).map((node) => [node.id(), { ...node.position() }]);
+      void this.drawing.place(Object.fromEntries(boxes));
+    };
+    this.cy.on("dragfreeon", "node", save);
+    return () => this.cy.off("dragfreeon", "node", save);
+  }
+}
