@@ -1,0 +1,97 @@
+import { actionsOf } from "../canvas/actions";
+import { drawingOf, type NodeItem } from "../canvas/drawing";
+import { type Edit, useEditor } from "../editor";
+import { Button, TextInput } from "../ui";
+import { Check, Field, Hint, Section, Suggest } from "./fields";
+import { CallableField, DeleteButton, Heading, LinkList, NameField, useDescriptions } from "./parts";
+
+type NodeChange = Omit<Extract<Edit, { op: "update_node" }>, "op" | "name">;
+
+function parsePorts(text: string): (string | number)[] {
+  const names = text.split(/[\s,[\]'"]+/).filter(Boolean);
+  return names.map((name) => (/^\d+$/.test(name) ? Number(name) : name));
+}
+
+export function NodeProperties({ node }: { node: NodeItem }) {
+  const editor = useEditor();
+  const links = drawingOf(editor).linksOf(node);
+  const [info] = useDescriptions(node.name);
+  const update = (change: NodeChange, ...first: Edit[]) =>
+    actionsOf(editor).apply(...first, { op: "update_node", name: node.name, ...change });
+  if (!node.exists) {
+    return (
+      <>
+        <Heading title={node.name} item={node} />
+        <Hint>{node.role === "start" ? "Drag its + to the first node." : "Drag the last node's + here."}</Hint>
+      </>
+    );
+  }
+  const disabled = node.by_code;
+  const arriving = links.filter((link) => (link.type === "edge" ? link.target === node.name : link.access === "read"));
+  const ports = [...new Set(arriving.flatMap((link) => link.terms.map(([port]) => port)))];
+  const batch = node.for_each.join(", ");
+  const portOptions = ports
+    .filter((port) => port !== "_" && port !== "**" && !node.for_each.map(String).includes(port))
+    .map((port) => ({ title: batch ? `${batch}, ${port}` : port }));
+  const isBatch = node.for_each.length > 0;
+  return (
+    <>
+      <Heading title="Node" item={node}>
+        <DeleteButton items={[node]} />
+      </Heading>
+      <NameField box={node} disabled={disabled} />
+      <CallableField
+        label="Function"
+        value={node.func}
+        placeholder="none: passes through"
+        disabled={disabled}
+        onCommit={(func, ...first) => update({ func }, ...first)}
+      />
+      {node.func && info && (info.signature || info.doc) && (
+        <p class="dz-doc">
+          <code>{info.signature}</code>
+          {info.doc.split("\n\n")[0]}
+        </p>
+      )}
+      {node.nested && <Button onClick={() => editor.openNested(node.name)}>Open nested graph</Button>}
+      <Field label="Label">
+        <TextInput label="Label" value={node.label} disabled={disabled} onCommit={(label) => update({ label })} />
+      </Field>
+      <Check
+        label="Wait for a person"
+        code="is_break"
+        value={node.is_break}
+        disabled={disabled}
+        onCommit={(is_break) => update({ is_break })}
+      />
+      <Section title="Batch">
+        <Field label="For each">
+          <Suggest
+            label="For each"
+            value={batch}
+            placeholder="ports to iterate"
+            disabled={disabled}
+            suggestions={portOptions}
+            onCommit={(text) => update({ for_each: parsePorts(text) })}
+          />
+        </Field>
+        <Check
+          label="Drop falsy results"
+          code="filter"
+          value={node.filter}
+          disabled={disabled || !(isBatch || node.filter)}
+          onCommit={(filter) => update({ filter })}
+        />
+        <Check
+          label="Join the result lists"
+          code="flat"
+          value={node.flat}
+          disabled={disabled || !(isBatch || node.flat)}
+          onCommit={(flat) => update({ flat })}
+        />
+      </Section>
+      <LinkList title="In" links={arriving} />
+      <LinkList title="Out" links={links.filter((link) => !arriving.includes(link))} />
+    </>
+  );
+}

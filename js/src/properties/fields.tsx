@@ -1,0 +1,189 @@
+/** The controls of the Properties pane. Each shows the kernel's value, and the user's while an edit is on its way. */
+
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { type Option, search, useOptions } from "../canvas/Combobox";
+
+/** The value to show, and a way to change it that shows the new one at once and takes it back if it is refused. */
+export function usePending<T>(value: T, commit: (value: T) => unknown): [T, (value: T) => Promise<void>] {
+  const [pending, setPending] = useState<{ value: T }>();
+  const change = async (wanted: T) => {
+    const mine = { value: wanted };
+    setPending(mine);
+    try {
+      await commit(wanted);
+    } finally {
+      setPending((latest) => (latest === mine ? undefined : latest));
+    }
+  };
+  return [pending ? pending.value : value, change];
+}
+
+export function Field({ label, first, children }: { label: string; first?: boolean; children: ComponentChildren }) {
+  return (
+    <div class="dz-field" data-first={first || undefined}>
+      <span aria-hidden="true">{label}</span>
+      {children}
+    </div>
+  );
+}
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <fieldset class="dz-section">
+      <legend>{title}</legend>
+      <div class="dz-form">{children}</div>
+    </fieldset>
+  );
+}
+
+export function Hint({ children }: { children: ComponentChildren }) {
+  return <p class="dz-hint">{children}</p>;
+}
+
+interface Control<T> {
+  label: string;
+  value: T;
+  disabled?: boolean;
+  onCommit(value: T): unknown;
+}
+
+export function Check({ label, value, disabled, onCommit, code }: Control<boolean> & { code?: string }) {
+  const [checked, change] = usePending(value, onCommit);
+  return (
+    <label class="dz-check">
+      <input
+        type="checkbox"
+        aria-label={label}
+        checked={checked}
+        disabled={disabled}
+        onChange={(event) => change(event.currentTarget.checked)}
+      />
+      {label} {code && <span class="dz-option-detail">{code}</span>}
+    </label>
+  );
+}
+
+export function Select<T extends string>({ label, value, disabled, onCommit, options }: Control<T> & { options: [T, string][] }) {
+  const [chosen, change] = usePending(value, onCommit);
+  return (
+    <Field label={label}>
+      <select
+        class="dz-input"
+        aria-label={label}
+        value={chosen}
+        disabled={disabled}
+        onChange={(event) => change(event.currentTarget.value as T)}
+      >
+        {options.map(([option, title]) => (
+          <option key={option} value={option}>
+            {title}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+export interface Suggestion extends Option {
+  /** What picking it commits, if not its title. */
+  value?: string;
+  /** Takes the place of committing. */
+  pick?(): unknown;
+}
+
+interface SuggestProps extends Control<string> {
+  placeholder?: string;
+  suggestions?: readonly Suggestion[];
+  /** Further suggestions made from the typed text. */
+  more?(typed: string): Suggestion[];
+  onOpen?(isOpen: boolean): void;
+}
+
+/** A line of code with suggestions. Enter or leaving commits what was typed, and refused text stays to be mended. */
+export function Suggest({ label, value, onCommit, suggestions = [], more, onOpen, ...rest }: SuggestProps) {
+  const [draft, setDraft] = useState<{ text: string; status?: "sent" | "refused" }>();
+  const [isOpen, setIsOpen] = useState(false);
+  const setOpen = (open: boolean) => {
+    setIsOpen(open);
+    onOpen?.(open);
+  };
+  const commit = async (text: string, action = () => onCommit(text.trim())) => {
+    const sent = { text, status: "sent" } as const;
+    setOpen(false);
+    setDraft(sent);
+    const isRefused = text !== value && (await action()) === false;
+    setDraft((latest) => (latest !== sent ? latest : isRefused ? { text, status: "refused" } : undefined));
+  };
+  const pick = (picked: Suggestion) => commit(picked.value ?? picked.title, picked.pick);
+  const typed = draft?.text.trim() ?? "";
+  const options = useOptions(isOpen ? [...search(suggestions, typed), ...(more?.(typed) ?? [])] : [], -1, pick);
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.isComposing) return;
+    if (event.key === "ArrowDown") setOpen(true);
+    options.onArrow(event);
+    if (event.key === "Enter") {
+      if (options.active) void pick(options.active);
+      else if (draft && draft.status !== "sent") void commit(draft.text);
+      options.reset();
+    } else if (event.key === "Escape" && (draft || options.list)) {
+      event.preventDefault();
+      setDraft(undefined);
+      setOpen(false);
+    }
+  };
+  return (
+    <div class="dz-suggest">
+      <input
+        {...options.inputProps}
+        {...rest}
+        class="dz-input dz-code"
+        aria-label={label}
+        aria-invalid={draft?.status === "refused"}
+        value={draft?.text ?? value}
+        onFocus={() => setOpen(true)}
+        onClick={() => setOpen(true)}
+        onInput={(event) => {
+          setDraft({ text: event.currentTarget.value });
+          setOpen(true);
+          options.reset();
+        }}
+        onBlur={() => (draft && !draft.status ? commit(draft.text) : setOpen(false))}
+        onKeyDown={onKeyDown}
+      />
+      {options.list}
+    </div>
+  );
+}
+
+/** Code of several lines keeps its line breaks and comments. Leaving the box, or Ctrl+Enter, commits it. */
+export function Lines({ label, value, onCommit, disabled, code = true }: Control<string> & { code?: boolean }) {
+  const [draft, setDraft] = useState<string>();
+  const commit = async () => {
+    const isRefused = draft !== undefined && draft !== value && (await onCommit(draft)) === false;
+    if (!isRefused) setDraft((latest) => (latest === draft ? undefined : latest));
+  };
+  const text = draft ?? value;
+  return (
+    <textarea
+      class={code ? "dz-input dz-code dz-lines" : "dz-input dz-lines"}
+      aria-label={label}
+      spellcheck={!code}
+      disabled={disabled}
+      value={text}
+      onInput={(event) => setDraft(event.currentTarget.value)}
+      onBlur={commit}
+      onKeyDown={(event) => {
+        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) void commit();
+        else if (event.key === "Escape" && draft !== undefined) setDraft(undefined);
+        else return;
+        event.preventDefault();
+      }}
+    />
+  );
+}
+
+/** An expression: one line with suggestions, or several as they are written. */
+export function Expression(props: SuggestProps) {
+  return props.value.includes("\n") ? <Lines {...props} /> : <Suggest {...props} />;
+}

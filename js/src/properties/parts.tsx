@@ -1,0 +1,126 @@
+/** What the panes of several sorts of element have in common. */
+
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { actionsOf } from "../canvas/actions";
+import { callableOption, isFreeName, useCatalog } from "../canvas/catalog";
+import { type Box, drawingOf, endsOf, type Item, type Link, spell } from "../canvas/drawing";
+import { idOf } from "../canvas/elements";
+import { type Edit, useEditor } from "../editor";
+import type { CallableInfo } from "../protocol";
+import { Button, TextInput } from "../ui";
+import { Expression, Field, Section } from "./fields";
+
+export const KINDS: ["decision" | "flow", string][] = [
+  ["decision", "decision: takes one edge"],
+  ["flow", "flow: takes every edge"],
+];
+
+/** The pane's heading, a link to the element's line, and whatever is wrong with the element. */
+export function Heading({ title, item, children }: { title: string; item?: Item; children?: ComponentChildren }) {
+  const editor = useEditor();
+  const line = item && "line" in item ? item.line : null;
+  return (
+    <>
+      <div class="dz-properties-head">
+        <h3>{title}</h3>
+        {line !== null && (
+          <Button kind="quiet" label={`Show line ${line}`} onClick={() => editor.showLine(line)}>
+            line {line}
+          </Button>
+        )}
+        {children}
+      </div>
+      {item && "by_code" in item && item.by_code && (
+        <p class="dz-hint">Made by the loop or helper at line {line}. Change it there.</p>
+      )}
+      {item &&
+        "problems" in item &&
+        item.problems.map((problem) => (
+          <p key={problem} class="dz-fault">
+            {problem}
+          </p>
+        ))}
+    </>
+  );
+}
+
+export function DeleteButton({ items }: { items: readonly Item[] }) {
+  const actions = actionsOf(useEditor());
+  return (
+    <Button kind="danger" onClick={() => actions.remove(items)}>
+      Delete
+    </Button>
+  );
+}
+
+export function NameField({ box, disabled }: { box: Box; disabled?: boolean }) {
+  const actions = actionsOf(useEditor());
+  return (
+    <Field label="Name" first>
+      <TextInput label="Name" value={box.name} disabled={disabled} onCommit={(to) => actions.rename(box, to.trim())} />
+    </Field>
+  );
+}
+
+/** What nodes take and give. It is asked for again whenever the graph changes or a cell runs. */
+export function useDescriptions(...nodes: string[]): (CallableInfo | null | undefined)[] {
+  const editor = useEditor();
+  const view = drawingOf(editor).view.value;
+  const [found, setFound] = useState<(CallableInfo | null)[]>([]);
+  const asked = JSON.stringify(nodes);
+  useEffect(() => {
+    // Without an answer there are no suggestions, and everything can still be typed.
+    if (view) editor.link.request("DescribeNodes", { nodes: JSON.parse(asked) }).then(setFound, () => {});
+  }, [editor, view, asked]);
+  return found;
+}
+
+interface CallableProps {
+  label: string;
+  value: string;
+  placeholder: string;
+  disabled?: boolean;
+  /** Chooses and orders the notebook's callables. */
+  offer?(callables: CallableInfo[]): CallableInfo[];
+  extra?: { title: string; note?: string }[];
+  /** `first` holds the edit that writes the function, if it is a new one. */
+  onCommit(expression: string, ...first: Edit[]): unknown;
+}
+
+/** A callable: picked from the notebook's, typed as an expression, or written new. */
+export function CallableField({ offer = (all) => all, extra = [], ...props }: CallableProps) {
+  const [isOpen, setOpen] = useState(false);
+  const catalog = useCatalog(isOpen);
+  const writeNew = (name: string) => ({
+    title: `Write a new function ${name}`,
+    value: name,
+    pick: () => props.onCommit(name, { op: "add_function", name }),
+  });
+  return (
+    <Field label={props.label}>
+      <Expression
+        {...props}
+        onOpen={setOpen}
+        suggestions={[...offer(catalog?.callables ?? []).map(callableOption), ...extra]}
+        more={(typed) => (catalog && isFreeName(typed, catalog) ? [writeNew(typed)] : [])}
+      />
+    </Field>
+  );
+}
+
+export function LinkList({ title, links }: { title: string; links: Link[] }) {
+  const drawing = drawingOf(useEditor());
+  if (links.length === 0) return null;
+  return (
+    <Section title={title}>
+      <div class="dz-rows">
+        {links.map((link) => (
+          <button key={idOf(link)} type="button" onClick={() => drawing.select(link)}>
+            {endsOf(link).map(spell).join(" → ")} <span class="dz-option-detail">{link.caption}</span>
+          </button>
+        ))}
+      </div>
+    </Section>
+  );
+}
