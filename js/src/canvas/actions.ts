@@ -82,7 +82,7 @@ export class Actions {
       edits.push({ op: "update_edge", ...address(within), new_target: name });
       edits.push({ op: "connect", source: name, target: within.target, kind: within.kind });
     }
-    if (at) await this.drawing.place({ [idOf(nodeRef(name))]: at });
+    if (at) this.drawing.place({ [idOf(nodeRef(name))]: at });
     return this.adding(edits, () => [nodeRef(name)]);
   }
 
@@ -125,7 +125,7 @@ export class Actions {
     this.drawing.select(...both);
     const done = await this.apply(...edits);
     if (this.editor.selection.value.includes(box)) this.drawing.select(done ? renamed : box);
-    if (done) void this.drawing.place();
+    if (done) this.drawing.place();
     return done;
   }
 
@@ -208,7 +208,7 @@ export class Actions {
   private async adding(edits: Edit[], added: () => (BoxRef | Item)[]): Promise<boolean> {
     if (!(await this.apply(...edits))) return false;
     this.drawing.select(...added());
-    void this.drawing.place();
+    this.drawing.place();
     return true;
   }
 }

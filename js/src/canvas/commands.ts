@@ -82,7 +82,7 @@ function nudge({ stage, selected, key }: Context): void {
     const { x, y } = stage.drawing.placeOf(box);
     return [idOf(box), { x: x + shift.x, y: y + shift.y }];
   });
-  void stage.drawing.place(Object.fromEntries(moved));
+  stage.drawing.place(Object.fromEntries(moved));
   stage.viewport.reveal(stage.elements(...selected));
 }
 

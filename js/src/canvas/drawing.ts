@@ -66,8 +66,6 @@ export class Drawing {
   readonly showsState = signal(true);
   /** The arrangement that the last Tidy replaced. */
   readonly untidy = signal<Positions | null>(null);
-  /** Where things were dropped, until the kernel has drawn them there. */
-  private readonly dropped = signal<Positions>({});
 
   constructor(private readonly editor: Editor) {
     editor.closed.addEventListener("abort", this.keepSavedPositionsCurrent());
@@ -86,7 +84,7 @@ export class Drawing {
   }
 
   placeOf(box: Box): Place {
-    return { ...box.place, ...this.dropped.value[idOf(box)] };
+    return { ...box.place, ...this.editor.positions.value[idOf(box)] };
   }
 
   positions(): Positions {
@@ -99,19 +97,13 @@ export class Drawing {
   }
 
   /** Saves every position, so that a reload shows this very picture. `moved` may name elements about to be added. */
-  async place(moved: Positions = {}): Promise<void> {
-    const dropped = { ...this.dropped.value, ...moved };
-    this.dropped.value = dropped;
-    try {
-      await this.editor.savePositions({ ...this.positions(), ...moved });
-    } finally {
-      if (this.dropped.value === dropped) this.dropped.value = {};
-    }
+  place(moved: Positions = {}): void {
+    this.editor.savePositions({ ...this.positions(), ...moved });
   }
 
   async tidy(): Promise<void> {
     this.untidy.value = this.positions();
-    await this.editor.savePositions(null);
+    this.editor.savePositions(null);
     await this.editor.link.request("Tidy", {});
   }
 

@@ -222,7 +222,7 @@ export class Stage {
     const save = (event: cytoscape.EventObject) => {
       const moved = this.cy.nodes(":selected").union(event.target as NodeSingular).nodes();
       const boxes = moved.filter((node) => node.grabbable()).map((node) => [node.id(), { ...node.position() }]);
-      void this.drawing.place(Object.fromEntries(boxes));
+      this.drawing.place(Object.fromEntries(boxes));
     };
     this.cy.on("dragfreeon", "node", save);
     return () => this.cy.off("dragfreeon", "node", save);
