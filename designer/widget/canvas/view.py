@@ -18,8 +18,8 @@ from designer.widget.protocol.canvas import (
     EdgeView,
     KeyView,
     NodeView,
-    Place,
     Offset,
+    Place,
     ScopeView,
 )
 from designer.widget.protocol.catalog import StateInfo

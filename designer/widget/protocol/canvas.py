@@ -3,8 +3,8 @@
 from typing import Literal
 
 from designer.graph import Kind
-from designer.widget.protocol.catalog import CallableInfo, Catalog, OutputField
 from designer.widget.protocol import Message, Request, Topic
+from designer.widget.protocol.catalog import CallableInfo, Catalog, OutputField
 
 
 class Offset(Message):

@@ -58,7 +58,14 @@ export function useOptions<T extends Option>(options: readonly T[], first: numbe
       "aria-activedescendant": active < 0 ? undefined : `${id}-${active}`,
     } as const,
     list: options.length > 0 && (
-      <div ref={list} id={id} class="dz-options" role="listbox" tabIndex={-1} onMouseDown={(event) => event.preventDefault()}>
+      <div
+        ref={list}
+        id={id}
+        class="dz-options"
+        role="listbox"
+        tabIndex={-1}
+        onMouseDown={(event) => event.preventDefault()}
+      >
         {options.map((option, index) => (
           // biome-ignore lint/a11y/useKeyWithClickEvents: the text box keeps the focus and takes the keys.
           <div

@@ -49,7 +49,9 @@ function focusProperties({ editor, layers }: Stage): void {
   const root = layers.surface.closest("[data-designer]");
   requestAnimationFrame(() => {
     const pane = root?.querySelector(".dz-properties");
-    (pane?.querySelector<HTMLElement>("[data-first] input") ?? pane?.querySelector<HTMLElement>("input, button"))?.focus();
+    (
+      pane?.querySelector<HTMLElement>("[data-first] input") ?? pane?.querySelector<HTMLElement>("input, button")
+    )?.focus();
   });
 }
 
@@ -91,9 +93,20 @@ const BUILD: Command[] = [
     title: "Add node",
     keys: ["A"],
     menu: "canvas",
-    plan: ({ stage, at }) => () => stage.open({ type: "add-node", at }),
+    plan:
+      ({ stage, at }) =>
+      () =>
+        stage.open({ type: "add-node", at }),
   },
-  { title: "Add state key", keys: ["K"], menu: "canvas", plan: ({ stage }) => () => stage.open({ type: "add-key" }) },
+  {
+    title: "Add state key",
+    keys: ["K"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.open({ type: "add-key" }),
+  },
   {
     title: "Open nested graph",
     keys: ["O"],
@@ -125,7 +138,15 @@ const BUILD: Command[] = [
     plan: ({ stage, box }) => box && canRename(box) && (() => stage.open({ type: "rename", box })),
   },
   { title: "Rename, or open", keys: ["Enter"], plan: ({ stage, item }) => item && (() => activate(stage, item)) },
-  { title: "Properties", keys: ["P"], menu: "selection", plan: ({ stage }) => () => focusProperties(stage) },
+  {
+    title: "Properties",
+    keys: ["P"],
+    menu: "selection",
+    plan:
+      ({ stage }) =>
+      () =>
+        focusProperties(stage),
+  },
   {
     title: "Put in a scope",
     keys: ["G"],
@@ -150,13 +171,21 @@ const BUILD: Command[] = [
         if (await text) await actions.remove(selected.filter(isNode));
       }),
   },
-  { title: "Paste", keys: ["Mod+V"], menu: "canvas", plan: ({ stage }) => () => paste(stage) },
+  {
+    title: "Paste",
+    keys: ["Mod+V"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        paste(stage),
+  },
   {
     title: "Duplicate",
     keys: ["Mod+D"],
     menu: "selection",
     plan: ({ stage: { actions }, selected }) =>
-      selected.some(isNode) && (() => actions.copy(selected).then((text) => text && actions.paste(text))),
+      selected.some(isNode) && (() => actions.copy(selected).then((text) => text !== undefined && actions.paste(text))),
   },
   {
     title: "Delete",
@@ -164,8 +193,22 @@ const BUILD: Command[] = [
     menu: "selection",
     plan: ({ stage, selected }) => selected.length > 0 && (() => stage.actions.remove(selected)),
   },
-  { title: "Undo", keys: ["Mod+Z"], plan: ({ stage }) => () => stage.editor.undo() },
-  { title: "Redo", keys: ["Mod+Shift+Z", "Mod+Y"], plan: ({ stage }) => () => stage.editor.redo() },
+  {
+    title: "Undo",
+    keys: ["Mod+Z"],
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.editor.undo(),
+  },
+  {
+    title: "Redo",
+    keys: ["Mod+Shift+Z", "Mod+Y"],
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.editor.redo(),
+  },
 ];
 
 const SELECT: Command[] = [
@@ -191,14 +234,24 @@ const SELECT: Command[] = [
     keys: ["Escape"],
     plan: ({ stage, selected }) => selected.length > 0 && (() => stage.drawing.select()),
   },
-  { title: "Find", keys: ["Mod+F", "/"], menu: "canvas", plan: ({ stage }) => () => stage.open({ type: "find" }) },
+  {
+    title: "Find",
+    keys: ["Mod+F", "/"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.open({ type: "find" }),
+  },
   {
     title: "Menu",
     keys: ["Shift+F10", "ContextMenu"],
-    plan: ({ stage, selected }) => () => {
-      const { x1, y1, w, h } = stage.elements(...selected).renderedBoundingBox();
-      stage.open({ type: "menu", at: selected.length > 0 ? { x: x1 + w / 2, y: y1 + h / 2 } : { x: 120, y: 80 } });
-    },
+    plan:
+      ({ stage, selected }) =>
+      () => {
+        const { x1, y1, w, h } = stage.elements(...selected).renderedBoundingBox();
+        stage.open({ type: "menu", at: selected.length > 0 ? { x: x1 + w / 2, y: y1 + h / 2 } : { x: 120, y: 80 } });
+      },
   },
 ];
 
@@ -208,10 +261,40 @@ const VIEW: Command[] = [
     keys: ["Mod+Arrow", "Alt+Arrow"],
     plan: (c) => () => (c.selected.some(isBox) ? nudge(c) : c.stage.viewport.panBy(way(c.key, -PAN_STEP))),
   },
-  { title: "Zoom in", keys: ["+", "="], plan: ({ stage }) => () => stage.viewport.zoomBy(ZOOM_STEP) },
-  { title: "Zoom out", keys: ["-"], plan: ({ stage }) => () => stage.viewport.zoomBy(1 / ZOOM_STEP) },
-  { title: "Fit", keys: ["F"], menu: "canvas", plan: ({ stage }) => () => stage.viewport.fit() },
-  { title: "Tidy", keys: ["T"], menu: "canvas", plan: ({ stage }) => () => tidy(stage) },
+  {
+    title: "Zoom in",
+    keys: ["+", "="],
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.viewport.zoomBy(ZOOM_STEP),
+  },
+  {
+    title: "Zoom out",
+    keys: ["-"],
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.viewport.zoomBy(1 / ZOOM_STEP),
+  },
+  {
+    title: "Fit",
+    keys: ["F"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.viewport.fit(),
+  },
+  {
+    title: "Tidy",
+    keys: ["T"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        tidy(stage),
+  },
   {
     title: "Take back Tidy",
     keys: ["Shift+T"],
@@ -221,7 +304,14 @@ const VIEW: Command[] = [
       return before !== null && (() => drawing.place(before));
     },
   },
-  { title: "Show or hide the state", keys: ["S"], plan: ({ stage }) => () => toggleState(stage) },
+  {
+    title: "Show or hide the state",
+    keys: ["S"],
+    plan:
+      ({ stage }) =>
+      () =>
+        toggleState(stage),
+  },
   {
     title: "Up to the outer graph",
     keys: ["U"],
@@ -231,7 +321,15 @@ const VIEW: Command[] = [
       return path.length > 0 && (() => editor.attempt(editor.showPath(path.slice(0, -1))));
     },
   },
-  { title: "Keys and gestures", keys: ["?"], menu: "canvas", plan: ({ stage }) => () => stage.open({ type: "help" }) },
+  {
+    title: "Keys and gestures",
+    keys: ["?"],
+    menu: "canvas",
+    plan:
+      ({ stage }) =>
+      () =>
+        stage.open({ type: "help" }),
+  },
 ];
 
 const DEBUG: Command[] = [
@@ -271,7 +369,9 @@ function chordOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEven
   const typed = /^\p{L}$/u.test(key) && !/[a-z]/i.test(key) ? code.replace("Key", "") : key;
   const name = typed.startsWith("Arrow") ? "Arrow" : typed.length === 1 ? typed.toUpperCase() : typed;
   const isSymbol = /^[^A-Z]$/.test(name);
-  return [(ctrlKey || metaKey) && "Mod", altKey && "Alt", shiftKey && !isSymbol && "Shift", name].filter(Boolean).join("+");
+  return [(ctrlKey || metaKey) && "Mod", altKey && "Alt", shiftKey && !isSymbol && "Shift", name]
+    .filter(Boolean)
+    .join("+");
 }
 
 export function pressKey(stage: Stage, event: KeyboardEvent): void {
@@ -289,5 +389,8 @@ export function pressKey(stage: Stage, event: KeyboardEvent): void {
 
 export function showKey(chord: string): string {
   const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
-  return chord.replace("Mod+", isMac ? "⌘" : "Ctrl+").replace("Arrow", "←↑↓→").replace("Escape", "Esc");
+  return chord
+    .replace("Mod+", isMac ? "⌘" : "Ctrl+")
+    .replace("Arrow", "←↑↓→")
+    .replace("Escape", "Esc");
 }

@@ -51,6 +51,6 @@ export function nextLink(stage: Stage, step: 1 | -1): Item | undefined {
     .linksOf(hub)
     .filter((link) => stage.elements(link).nonempty())
     .sort((a, b) => arrives(a) - arrives(b));
-  const at = links.findIndex((link) => link === current);
+  const at = current && isLink(current) ? links.indexOf(current) : -1;
   return links.at(at < 0 ? Math.min(step, 0) : (at + step) % links.length);
 }

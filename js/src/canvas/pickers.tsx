@@ -76,7 +76,13 @@ export function Connect({ stage, from }: { stage: Stage; from: BoxRef }) {
     <Picker
       label="Connect to"
       placeholder={`Connect ${spell(from)} to…`}
-      choices={(query) => [...search(choices.toSorted((a, b) => isLoop(a) - isLoop(b)), query), addNew]}
+      choices={(query) => [
+        ...search(
+          choices.toSorted((a, b) => isLoop(a) - isLoop(b)),
+          query,
+        ),
+        addNew,
+      ]}
       empty=""
       onDone={() => stage.close()}
     />

@@ -97,7 +97,10 @@ export class Pointer {
     const within = (margin: number) => (box: Box) => {
       const place = this.stage.placeOf(box);
       if (!place) return false;
-      return Math.abs(point.x - place.x) < place.width / 2 + margin && Math.abs(point.y - place.y) < place.height / 2 + margin;
+      return (
+        Math.abs(point.x - place.x) < place.width / 2 + margin &&
+        Math.abs(point.y - place.y) < place.height / 2 + margin
+      );
     };
     const near = this.stage.drawing.boxes.peek().filter(within(REACH / this.stage.cy.zoom()));
     return near.findLast(within(0)) ?? near[0];
@@ -148,7 +151,8 @@ export class Pointer {
       return;
     }
     if (drag.handle.type === "breakpoint") return;
-    const beyond = (at: number, size: number) => Math.sign(Math.max(0, EDGE_OF_VIEW - at) - Math.max(0, at - size + EDGE_OF_VIEW));
+    const beyond = (at: number, size: number) =>
+      Math.sign(Math.max(0, EDGE_OF_VIEW - at) - Math.max(0, at - size + EDGE_OF_VIEW));
     const shift = { x: beyond(onScreen.x, stage.cy.width()) * 12, y: beyond(onScreen.y, stage.cy.height()) * 12 };
     if (shift.x || shift.y) stage.viewport.panBy(shift);
     drag.to = point;
@@ -217,7 +221,8 @@ export class Pointer {
     // cytoscape reports any two quick clicks, wherever they fall. The browser's own count is the true one.
     if ((event.originalEvent as MouseEvent | undefined)?.detail !== 2) return;
     if (item) activate(this.stage, item);
-    else if (this.stage.drawing.view.peek()?.has_graph) this.stage.open({ type: "add-node", at: { ...event.position } });
+    else if (this.stage.drawing.view.peek()?.has_graph)
+      this.stage.open({ type: "add-node", at: { ...event.position } });
   }
 
   private openMenu(event: EventObject): void {

@@ -75,7 +75,11 @@ function contextShapes(drawing: Drawing, run: RunOverlay): Shape[] {
     const ends = [idOf(nodeRef(node)), idOf(keyRef(key))];
     const [source, target] = access === "write" ? ends : ends.reverse();
     const id = `context:${JSON.stringify([node, key, access])}`;
-    return { data: { id, source, target, label: "ctx", labelX: 0, labelY: 0 }, classes: "binding context", selectable: false };
+    return {
+      data: { id, source, target, label: "ctx", labelX: 0, labelY: 0 },
+      classes: "binding context",
+      selectable: false,
+    };
   });
   return [...keyShapes, ...linkShapes];
 }
@@ -99,7 +103,10 @@ export class Scene {
   show(shapes: Shape[]): void {
     const wanted = new Map(shapes.map((shape) => [shape.data.id, JSON.stringify(shape)]));
     this.cy.batch(() => {
-      this.cy.elements().filter((element) => !wanted.has(element.id())).remove();
+      this.cy
+        .elements()
+        .filter((element) => !wanted.has(element.id()))
+        .remove();
       const fresh: Shape[] = [];
       for (const shape of shapes) {
         const { id, source: _source, target: _target, ...data } = shape.data;

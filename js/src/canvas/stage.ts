@@ -54,7 +54,12 @@ export class Stage {
     this.drawing = drawingOf(editor);
     this.actions = actionsOf(editor);
     const look = readLook(layers.surface);
-    this.cy = cytoscape({ container: layers.graph, style: stylesheet(look), layout: { name: "preset" }, ...ZOOM_RANGE });
+    this.cy = cytoscape({
+      container: layers.graph,
+      style: stylesheet(look),
+      layout: { name: "preset" },
+      ...ZOOM_RANGE,
+    });
     this.under = new Painter(layers.under, look);
     this.over = new Painter(layers.over, look);
     this.viewport = new Viewport(this.cy);
@@ -85,7 +90,7 @@ export class Stage {
   }
 
   elements(...refs: readonly ElementRef[]): Collection {
-    return this.cy.collection(refs.flatMap((ref) => this.cy.getElementById(idOf(ref)).toArray()));
+    return refs.reduce((found, ref) => found.merge(this.cy.getElementById(idOf(ref))), this.cy.collection());
   }
 
   /** Where a box is at this moment, which during a drag is not where the kernel has it. */
@@ -104,7 +109,8 @@ export class Stage {
       backgroundSize: `${step}px ${step}px`,
     });
     for (const painter of [under, over]) painter.clear(cy.width(), cy.height(), pan, zoom);
-    for (const [scope, region] of this.regions()) under.region(region, scope.kind, this.elements(scope).is(":selected"));
+    for (const [scope, region] of this.regions())
+      under.region(region, scope.kind, this.elements(scope).is(":selected"));
     for (const box of drawing.boxes.peek()) {
       const place = this.placeOf(box);
       if (!place || place.x + place.width < x1 || place.x - place.width > x2) continue;
@@ -122,7 +128,9 @@ export class Stage {
     return scopes.flatMap((scope) => {
       const places = scope.nodes.flatMap((name) => this.placeOf(nodeRef(name)) ?? []);
       if (places.length === 0) return [];
-      const inner = scopes.filter((each) => each.index > scope.index && each.nodes.some((name) => scope.nodes.includes(name)));
+      const inner = scopes.filter(
+        (each) => each.index > scope.index && each.nodes.some((name) => scope.nodes.includes(name)),
+      );
       const depth = 1 + Math.min(inner.length, 2);
       const left = Math.min(...places.map(({ x, width }) => x - width / 2)) - SCOPE_PADDING * depth;
       const right = Math.max(...places.map(({ x, width }) => x + width / 2)) + SCOPE_PADDING * depth;
@@ -181,7 +189,10 @@ export class Stage {
       isDue = true;
       queueMicrotask(() => {
         isDue = false;
-        ownChoice = this.cy.$(":selected").toArray().flatMap((each) => this.drawing.items.value.get(each.id()) ?? []);
+        ownChoice = this.cy
+          .$(":selected")
+          .toArray()
+          .flatMap((each) => this.drawing.items.value.get(each.id()) ?? []);
         this.editor.selection.value = ownChoice;
       });
     });
@@ -220,8 +231,11 @@ export class Stage {
 
   private saveDrags(): () => void {
     const save = (event: cytoscape.EventObject) => {
-      const moved = this.cy.nodes(":selected").union(event.target as NodeSingular).nodes();
-      const boxes = moved.filter((node) => node.grabbable()).map((node) => [node.id(), { ...node.position() }]);
+      const moved = this.cy
+        .nodes(":selected")
+        .union(event.target as NodeSingular)
+        .nodes();
+      const boxes = moved.nodes(":grabbable").map((node) => [node.id(), { ...node.position() }]);
       this.drawing.place(Object.fromEntries(boxes));
     };
     this.cy.on("dragfreeon", "node", save);

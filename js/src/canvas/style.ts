@@ -119,7 +119,12 @@ export function stylesheet(look: Look): StylesheetJson {
       "control-point-weights": "data(weights)",
       "control-point-distances": "data(distances)",
     },
-    ".loop": { "curve-style": "unbundled-bezier", "loop-direction": "0deg", "loop-sweep": "-60deg", "control-point-distances": 50 },
+    ".loop": {
+      "curve-style": "unbundled-bezier",
+      "loop-direction": "0deg",
+      "loop-sweep": "-60deg",
+      "control-point-distances": 50,
+    },
     "edge.flow": { ...line(look.flow), "target-arrow-shape": "vee", "arrow-scale": 1.2 },
     ".scope.flow": { color: look.flow },
     ".binding": {

@@ -11,7 +11,8 @@ import { CallableField, DeleteButton, Heading, KINDS, useDescriptions } from "./
 
 /** The callables that can take one value, those that say they return a bool first. */
 function conditions(callables: CallableInfo[]): CallableInfo[] {
-  const takesOne = ({ parameters }: CallableInfo) => !parameters || parameters.filter((each) => each.required).length < 2;
+  const takesOne = ({ parameters }: CallableInfo) =>
+    !parameters || parameters.filter((each) => each.required).length < 2;
   const fitting = callables.filter((each) => each.kind !== "graph" && each.kind !== "class" && takesOne(each));
   return fitting.toSorted((a, b) => Number(b.returns === "bool") - Number(a.returns === "bool"));
 }
@@ -48,7 +49,8 @@ export function LinkProperties({ link }: { link: Link }) {
     .filter((other) => target.type === "node" && other !== link && idOf(endsOf(other)[1]) === idOf(target))
     .filter(together)
     .flatMap((other) => other.terms.map(([port]) => port));
-  const setCondition = (text: string, ...first: Edit[]) => actions.changeLink(link, { cond: asCondition(text) }, ...first);
+  const setCondition = (text: string, ...first: Edit[]) =>
+    actions.changeLink(link, { cond: asCondition(text) }, ...first);
   const title = link.type === "edge" ? "Edge" : link.access === "read" ? "State read" : "State write";
   const takesCondition = link.cond || (link.type === "edge" ? link.kind === "decision" : link.access === "write");
   return (

@@ -42,7 +42,6 @@ function useKeptFocus(subject: string) {
   const pane = useRef<HTMLDivElement>(null);
   const { activeElement } = document;
   const label = pane.current?.contains(activeElement) ? (activeElement?.getAttribute("aria-label") ?? "") : null;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new subject takes the focus away.
   useLayoutEffect(() => {
     if (label === null || pane.current?.contains(document.activeElement)) return;
     const same = pane.current?.querySelector<HTMLElement>(`[aria-label="${CSS.escape(label)}"]`);
@@ -69,7 +68,13 @@ export function Properties() {
     // biome-ignore lint/a11y/noStaticElementInteractions: Escape bubbles up from the controls inside.
     <div ref={pane} class="dz-properties" tabIndex={-1} onKeyDown={backToCanvas}>
       <div key={subject} class="dz-form">
-        {selected.length > 1 ? <Several items={selected} /> : item ? <One item={item} /> : <GraphProperties view={view} />}
+        {selected.length > 1 ? (
+          <Several items={selected} />
+        ) : item ? (
+          <One item={item} />
+        ) : (
+          <GraphProperties view={view} />
+        )}
       </div>
     </div>
   );

@@ -64,7 +64,13 @@ export function Check({ label, value, disabled, onCommit, code }: Control<boolea
   );
 }
 
-export function Select<T extends string>({ label, value, disabled, onCommit, options }: Control<T> & { options: [T, string][] }) {
+export function Select<T extends string>({
+  label,
+  value,
+  disabled,
+  onCommit,
+  options,
+}: Control<T> & { options: [T, string][] }) {
   const [chosen, change] = usePending(value, onCommit);
   return (
     <Field label={label}>

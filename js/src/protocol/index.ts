@@ -1,5 +1,7 @@
 // Generated from designer/widget/protocol by `npm run types`. Do not edit.
 
+export type * from "./canvas";
+export type * from "./catalog";
 export type * from "./core";
 export type * from "./document";
 export type * from "./export";
@@ -8,8 +10,8 @@ export type * from "./run";
 export type * from "./source";
 export type * from "./values";
 
-export type Requests = import("./core").CoreRequests & import("./document").DocumentRequests & import("./export").ExportRequests & import("./history").HistoryRequests & import("./run").RunRequests & import("./values").ValuesRequests;
+export type Requests = import("./canvas").CanvasRequests & import("./core").CoreRequests & import("./document").DocumentRequests & import("./export").ExportRequests & import("./history").HistoryRequests & import("./run").RunRequests & import("./values").ValuesRequests;
 
-export type Topics = import("./document").DocumentTopics & import("./run").RunTopics;
+export type Topics = import("./canvas").CanvasTopics & import("./document").DocumentTopics & import("./run").RunTopics;
 
 export type Events = Record<never, never>;

@@ -1,0 +1,140 @@
+// Generated from designer/widget/protocol by `npm run types`. Do not edit.
+import type { CallableInfo, Catalog, OutputField } from "./index";
+
+export interface BindingView {
+  line: number | null;
+  /** Made by a loop or a helper, so that no statement of its own can be edited. */
+  by_code: boolean;
+  problems: string[];
+  cond: string;
+  /** Each port of the receiver with its path into the sender's value. */
+  terms: [string, string][];
+  caption: string;
+  curve: Curve;
+  node: string;
+  key: string;
+  access: "read" | "write";
+  index: number;
+}
+
+export interface CanvasRequests {
+  Tidy: [Tidy, null];
+  GetCatalog: [GetCatalog, Catalog];
+  DescribeNodes: [DescribeNodes, (CallableInfo | null)[]];
+  CopyNodes: [CopyNodes, string];
+}
+
+export interface CanvasTopics {
+  CanvasView: CanvasView;
+}
+
+export interface CanvasView {
+  path: string[];
+  has_graph: boolean;
+  name: string;
+  kind: "flow" | "decision";
+  first_match: boolean;
+  /** The expression given as `state=`. */
+  state: string;
+  state_class: string | null;
+  /** False while a loop or helper that may add to the graph has not run. */
+  complete: boolean;
+  nodes: NodeView[];
+  edges: EdgeView[];
+  bindings: BindingView[];
+  keys: KeyView[];
+  scopes: ScopeView[];
+}
+
+export interface CopyNodes {
+  nodes: string[];
+}
+
+/** The control points of a link as cytoscape takes them, and its label's offset from the middle. */
+export interface Curve {
+  weights: number[];
+  distances: number[];
+  label: Offset;
+}
+
+/** What each node takes and gives, where that can be known. */
+export interface DescribeNodes {
+  nodes: string[];
+}
+
+export interface EdgeView {
+  line: number | null;
+  /** Made by a loop or a helper, so that no statement of its own can be edited. */
+  by_code: boolean;
+  problems: string[];
+  cond: string;
+  /** Each port of the receiver with its path into the sender's value. */
+  terms: [string, string][];
+  caption: string;
+  curve: Curve;
+  source: string;
+  target: string;
+  kind: "flow" | "decision";
+}
+
+export type GetCatalog = Record<string, never>;
+
+export interface KeyView {
+  name: string;
+  title: string;
+  role: "field" | "method" | "property" | "undeclared";
+  /** Whether it is a field whose text the editor has. */
+  editable: boolean;
+  type: string;
+  default: string;
+  append: boolean;
+  fields: OutputField[];
+  problems: string[];
+  place: Place;
+}
+
+export interface NodeView {
+  line: number | null;
+  /** Made by a loop or a helper, so that no statement of its own can be edited. */
+  by_code: boolean;
+  problems: string[];
+  name: string;
+  /** The name, cut to one short line. */
+  title: string;
+  caption: string;
+  role: "start" | "end" | null;
+  /** False for a Start or End that the text does not mention yet. */
+  exists: boolean;
+  /** False for a node that only edges name. */
+  declared: boolean;
+  func: string;
+  label: string;
+  nested: boolean;
+  is_break: boolean;
+  for_each: (number | string)[];
+  filter: boolean;
+  flat: boolean;
+  place: Place;
+}
+
+export interface Offset {
+  x: number;
+  y: number;
+}
+
+/** A box, by its centre. */
+export interface Place {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface ScopeView {
+  kind: "flow" | "decision";
+  line: number;
+  nodes: string[];
+}
+
+/** Forget where things were drawn, and lay the graph out afresh. */
+export type Tidy = Record<string, never>;
