@@ -10,6 +10,7 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, Intera
 
 from designer.widget.host import Cell, PlainHost
 from kernel_ext.cells import CellLog
+from kernel_ext.palette import ipython_names
 
 T = TypeVar("T")
 
@@ -27,6 +28,9 @@ class IPythonHost(PlainHost):
     def namespace(self) -> dict[str, Any]:
         namespace: dict[str, Any] = self.shell.user_ns
         return namespace
+
+    def own_names(self) -> set[str]:
+        return ipython_names(self.shell)
 
     def cells(self) -> list[str]:
         from designer.widget.document import workspace_of

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
 from designer.source import Edit, Source, SourceError
+from designer.widget import canvas
 from designer.widget.document import Document, OpenGraph, workspace_of
 from designer.widget.document.service import DocumentService
 from designer.widget.frontend import Frontend
@@ -40,6 +41,7 @@ class Designer(Frontend):
         vars(self)["open"] = super().open
         super().__init__()
         DocumentService(self._channel, self._document)
+        canvas.attach(self._channel, self._document, host)
         self._stop_watching = host.before_cell(self._close_if_replaced)
 
     @classmethod

@@ -23,6 +23,9 @@ class Host(Protocol):
     def namespace(self) -> dict[str, Any]:
         """The user's variables."""
 
+    def own_names(self) -> set[str]:
+        """The names that the interpreter put among the user's variables."""
+
     def cells(self) -> list[str]:
         """The latest text of each cell that has run and is still there, in the order of their last runs."""
 
@@ -53,6 +56,9 @@ class PlainHost:
     @property
     def namespace(self) -> dict[str, Any]:
         return vars(sys.modules["__main__"])
+
+    def own_names(self) -> set[str]:
+        return set()
 
     def cells(self) -> list[str]:
         return []

@@ -10,11 +10,22 @@ import re
 import typing
 from collections.abc import Iterator, Mapping
 from functools import partial
-from types import BuiltinFunctionType, FunctionType, GenericAlias, MethodType, NoneType, UnionType
-from typing import Any, Final
+from types import (
+    BuiltinFunctionType,
+    FunctionType,
+    GenericAlias,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    NoneType,
+    UnionType,
+)
+from typing import Any, Final, cast
 
 from pydantic import BaseModel
 
+from designer.engine import DiagramSchema
+from designer.errors import DesignerError
 from designer.graph import Graph
 from designer.graph.mapping import named_ports
 from designer.source.namespace import names_context
@@ -27,6 +38,7 @@ _LONGEST_DOC = 600
 _DEEPEST_FIELD = 3
 _MOST_WRAPPERS = 20
 _KIND = inspect.Parameter
+_CLASS_DICT, _CLASS_NAME, _bases = (vars(type)[name].__get__ for name in ("__dict__", "__name__", "__mro__"))
 
 
 def is_a(value: object, *kinds: type) -> bool:
@@ -35,7 +47,15 @@ def is_a(value: object, *kinds: type) -> bool:
 
 def attribute(owner: object, name: str) -> Any:
     """What is stored under the name, with no descriptor applied; `MISSING` if nothing is."""
-    return inspect.getattr_static(owner, name, MISSING)
+    # inspect.getattr_static would go through a metaclass's __getattribute__.
+    homes = [_CLASS_DICT(base) for base in _bases(type(owner))]
+    if is_a(owner, type):
+        homes[:0] = map(_CLASS_DICT, _bases(owner))
+    else:
+        slot = next((home["__dict__"] for home in homes if "__dict__" in home), None)
+        if is_a(slot, GetSetDescriptorType, MemberDescriptorType):
+            homes.insert(0, cast(Any, slot).__get__(owner))
+    return next((home[name] for home in homes if name in home), MISSING)
 
 
 def look_up(dotted: str, namespace: Mapping[str, Any]) -> Any:
@@ -58,8 +78,11 @@ def look_up(dotted: str, namespace: Mapping[str, Any]) -> Any:
 
 
 def graph_of(value: object) -> Graph | None:
-    graph = attribute(value, "graph")
-    return graph if is_a(graph, Graph) else None
+    """A schema's graph as last built. Its `graph` property would first run an edited block."""
+    try:
+        return cast(DiagramSchema, value).built if type(value) is DiagramSchema else None
+    except DesignerError:
+        return None
 
 
 def is_model(value: object) -> bool:
@@ -164,12 +187,8 @@ def type_text(hint: Any) -> str:
     if hint is None or hint is NoneType:
         return "None"
     if is_a(hint, type):
-        return str(vars(type)["__name__"].__get__(hint))
+        return str(_CLASS_NAME(hint))
     return repr(hint).removeprefix("typing.") if _is_typing(hint) else "..."
-
-
-def _bases(kind: Any) -> tuple[type, ...]:
-    return tuple(vars(type)["__mro__"].__get__(kind))
 
 
 def _is_typing(hint: object) -> bool:
@@ -279,7 +298,10 @@ def _with_signature(info: CallableInfo, function: Any, taken: int, supplied: set
     kept = list(_open_parameters(signature, taken, namespace))
     info.returns = type_text(signature.return_annotation)
     info.fields = output_fields(signature.return_annotation, namespace)
-    info.signature = f"({', '.join(map(_parameter_text, kept))})" + (f" -> {info.returns}" if info.returns else "")
+    texts, kinds = list(map(_parameter_text, kept)), [each.kind for each in kept]
+    if _KIND.KEYWORD_ONLY in kinds and _KIND.VAR_POSITIONAL not in kinds:
+        texts.insert(kinds.index(_KIND.KEYWORD_ONLY), "*")
+    info.signature = f"({', '.join(texts)})" + (f" -> {info.returns}" if info.returns else "")
     info.parameters = [
         ParameterInfo(
             name=each.name,
