@@ -3,12 +3,14 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult, InteractiveShell
 
 from designer.widget.host import Cell, PlainHost
+from kernel_ext.capture import capture_output
 from kernel_ext.cells import CellLog
 from kernel_ext.palette import ipython_names
 
@@ -64,6 +66,9 @@ class IPythonHost(PlainHost):
         if kernel is None:
             return super().call_on_kernel(function)
         return asyncio.run_coroutine_threadsafe(function(), kernel.io_loop.asyncio_loop)
+
+    def capture_output(self) -> AbstractContextManager[None]:
+        return capture_output()
 
     def _cell_starts(self, info: ExecutionInfo) -> None:
         if cell := self._log.start(info):

@@ -2,7 +2,7 @@
 
 from designer.debug.breakpoints import Breakpoint, Breakpoints, Stop
 from designer.debug.debugger import STEP_LIMIT, Debugger, Status
-from designer.debug.inspector import Comparison
+from designer.debug.inspector import Comparison, NotRead
 from designer.debug.recorded import Failure, RecordedTrace
 from designer.debug.travel import ReloadError
 
@@ -13,6 +13,7 @@ __all__ = [
     "Comparison",
     "Debugger",
     "Failure",
+    "NotRead",
     "RecordedTrace",
     "ReloadError",
     "Status",

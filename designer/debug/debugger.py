@@ -32,7 +32,7 @@ from designer.store import Version
 Status = Literal["paused", "running", "waiting", "failed", "finished"]
 Wanted = Callable[[Task], bool]
 
-STEP_LIMIT = 10_000
+STEP_LIMIT = 200_000
 """How many steps one action takes before it pauses by itself."""
 
 
@@ -188,6 +188,20 @@ class Debugger(Inspector):
         """Start a branch in which a step gave this output. Its state writes are made again, and it is not called."""
         self._perform("edit_output", trace, value, branch)
 
+    def check(self, action: str, *args: Any) -> None:
+        """Raise what an action, given by name, would be refused with. Nothing is done."""
+        if action == "edit_output":
+            self._version_of(args[0])
+            self._new_branch_name(args[2] if len(args) > 2 else None)
+        elif action == "answer" and self.status != "waiting":
+            raise UsageError(f"No break is waiting for an answer: the run is {self.status}.")
+        elif action == "retry" and self.status != "failed":
+            raise UsageError(f"Nothing has failed: the run is {self.status}. To run a step again, rewind to it.")
+        elif action != "answer" and self.status == "waiting":
+            raise UsageError(f"The run waits for input at {self.node!r}. Give it with answer(value).")
+        elif action == "run_to":
+            find_node(self.diagram, args[0])
+
     async def perform_async(self, action: str, *args: Any) -> None:
         """One of the actions, by name, with nodes called on this loop. Other work gets its turn between steps."""
         import asyncio
@@ -273,7 +287,7 @@ class Debugger(Inspector):
                 self._arrive(Stop("start", "Paused in a stored run"))
             return is_behind
 
-    def reload(self, schema: DiagramSchema, after: RecordedTrace | None = None) -> None:
+    def reload(self, schema: DiagramSchema, after: RecordedTrace | None = None, branch: str | None = None) -> None:
         """Go on with new code at the same position, or on a new branch just after a trace. Nothing is run."""
         with self._idle():
             old, recorder = self.diagram, self.recorder
@@ -281,7 +295,7 @@ class Debugger(Inspector):
                 recorder.sync("pause")
             recorder.sync()
             position = (self.version, recorder.branch) if after is None else (self._version_of(after), None)
-            name = self._new_branch_name(None)
+            name = self._new_branch_name(branch)
             try:
                 new = moved_to(old, schema, *position)
             except ResumeError as error:
@@ -353,14 +367,11 @@ class Debugger(Inspector):
 
     def _prepare(self, action: str, args: tuple[Any, ...]) -> Wanted | None:
         """Do what comes before driving, and say which tasks the action covers. None if there is nothing to drive."""
+        self.check(action, *args)
         if action == "answer":
             return self._take_answer(*args)
         if action == "edit_output":
             return self._stand_in(*args)
-        if action == "retry" and self.status != "failed":
-            raise UsageError(f"Nothing has failed: the run is {self.status}. To run a step again, rewind to it.")
-        if self.status == "waiting":
-            raise UsageError(f"The run waits for input at {self.node!r}. Give it with answer(value).")
         task = self._next_task()
         if self.status == "failed" and task and task.stage == "finished" and task.path in self.changed_nodes:
             # A condition failed on this output, which the node's new code may no longer give.
@@ -372,8 +383,6 @@ class Debugger(Inspector):
         return _wanted(action, task, find_node(self.diagram, args[0]) if action == "run_to" else None)
 
     def _take_answer(self, value: Any, run: bool = True) -> Wanted:
-        if self.status != "waiting":
-            raise UsageError(f"No break is waiting for an answer: the run is {self.status}.")
         self.diagram.start(copy_containers(value))
         return lambda task: run
 

@@ -1,6 +1,7 @@
 """The checks on a key or a port that the user names while debugging."""
 
 import inspect
+from collections.abc import Collection
 from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
@@ -22,8 +23,12 @@ def check_state_key(instance: Instance, key: str) -> None:
         raise StateError(f"{key!r} is a method or property of {cls.__name__}, and holds no value of its own.")
     stored = () if instance.state is None else stored_values(instance.state)
     known = dict.fromkeys([*cls.model_fields, *stored, *instance.schema.built.state_keys])
-    if key not in known and (cls.model_config.get("extra") != "allow" or did_you_mean(key, known)):
-        raise StateError(f"The state has no key {key!r}.{choices(key, known, cls.__name__)}")
+    check_key_name(key, known, cls.__name__, takes_any=cls.model_config.get("extra") == "allow")
+
+
+def check_key_name(key: str, known: Collection[str], owner: str, *, takes_any: bool) -> None:
+    if key not in known and (not takes_any or did_you_mean(key, known)):
+        raise StateError(f"The state has no key {key!r}.{choices(key, known, owner)}")
 
 
 def check_port(task: Task, ports: Ports, port: Port, value: Any) -> Any:

@@ -102,10 +102,23 @@ class Inspector:
     @property
     def edges_taken(self) -> dict[EdgeKey, str]:
         """Why each edge was last taken: its condition, "else", or nothing if there was no choice."""
-        pending = list(self.recorder.journal.routes)
-        return self._line.edges | {
-            (tuple(n for n, _ in each.scope), each.source, each.target): each.why for each in pending
-        }
+        line = Line()
+        line.edges = self._line.edges.copy()
+        for scope, source, target, why in list(self.recorder.journal.routes):
+            line.take(flatten(scope), source, target, why)
+        return line.edges
+
+    @property
+    def can_step_into(self) -> bool:
+        task = self._next_task()
+        if task is None or task.stage != "ready":
+            return False
+        return task.frame.instance.callees[task.node.name].is_nested or (bool(task.node.for_each) and not task.batch)
+
+    @property
+    def can_step_out(self) -> bool:
+        task = self._next_task()
+        return task is not None and any(task.ancestors())
 
     @property
     def running_calls(self) -> list[Trace]:
@@ -154,6 +167,22 @@ class Inspector:
         """The state of the graph at `path`, after a trace or now, in a form that can be browsed without copying it."""
         slots = self.recorder.history.slots_at(self._version_of(trace))
         return _state_in(slots, self._scope(trace, path))
+
+    def state_changes(
+        self, trace: RecordedTrace | None = None, path: NodeName = ()
+    ) -> dict[str, tuple[Frozen | None, Frozen | None]]:
+        """Every key, with its value before a trace and after it; by default, before the last step and now."""
+        history, scope = self.recorder.history, self._scope(trace, path)
+        after = _state_in(history.slots_at(self._version_of(trace)), scope)
+        last = trace or next(reversed(self.timeline), None)
+        parent = None if last is None else history[last.version].parent
+        before = {} if parent is None else history.slots_at(parent)
+        earlier = _state_in(before, scope) if ("model", *flatten(scope)) in before else after
+        return {key: (earlier.get(key), after.get(key)) for key in after | earlier}
+
+    def frozen(self, value: Any) -> Frozen:
+        """A record of any value. What the run has already recorded is not copied again."""
+        return self.recorder.capture.tracker.freeze(value)
 
     def state_at(self, trace: RecordedTrace | None = None, path: NodeName = ()) -> Any:
         """A copy of the state after a trace, or now."""

@@ -1,6 +1,7 @@
 """A summary of the versions that lead to one moment: which are steps, what was visited, which edges were taken."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from designer.engine.trace import NodePath
 from designer.store import Version
@@ -19,10 +20,16 @@ class Line:
         for version in versions:
             self.add(version)
 
+    def take(self, scope: Sequence[Any], source: str, target: str, why: str) -> None:
+        """`scope` is flat. The edges stay in the order in which they were last taken."""
+        key = (tuple(scope[::2]), source, target)
+        self.edges.pop(key, None)
+        self.edges[key] = why
+
     def add(self, version: Version) -> None:
         meta = version.meta
         for scope, source, target, why in meta.get("routes", ()):
-            self.edges[tuple(scope[::2]), source, target] = why
+            self.take(scope, source, target, why)
         if version.cause == "step":
             path = tuple(meta["at"][::2])
             self.visits[path] = self.visits.get(path, 0) + 1

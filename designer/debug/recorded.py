@@ -128,7 +128,10 @@ class Traces(Sequence[RecordedTrace]):
     def __getitem__(self, index: int | slice) -> RecordedTrace | list[RecordedTrace]:
         if isinstance(index, slice):
             return [self[at] for at in range(self._length)[index]]
-        return RecordedTrace(self._history, self._history[self.numbers[range(self._length)[index]]], self._root)
+        return RecordedTrace(self._history, self.version(index), self._root)
+
+    def version(self, index: int) -> Version:
+        return self._history[self.numbers[range(self._length)[index]]]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

@@ -122,20 +122,20 @@ def changed_nodes(old: Instance, new: Instance, path: NodePath = ()) -> Iterator
         if callee.is_nested and before.is_nested:
             if inner := list(changed_nodes(before.func, callee.func, (*path, name))):
                 yield from [(*path, name), *inner]
-        elif not _same_code(old.template(name), new.template(name)):
+        elif not same_code(old.template(name), new.template(name)):
             yield (*path, name)
 
 
-def _same_code(one: Any, other: Any) -> bool:
+def same_code(one: Any, other: Any) -> bool:
     """Running a cell again makes new objects for unchanged text, and those are no change."""
     if one is other:
         return True
     if isinstance(one, MethodType) and isinstance(other, MethodType):
-        return _same_code(one.__func__, other.__func__) and _same_code(one.__self__, other.__self__)
+        return same_code(one.__func__, other.__func__) and same_code(one.__self__, other.__self__)
     if isinstance(one, FunctionType) and isinstance(other, FunctionType):
         return _essence(one.__code__) == _essence(other.__code__) and _same_data(_bound(one), _bound(other))
     if isinstance(one, partial) and isinstance(other, partial):
-        return _same_code(one.func, other.func) and _same_data([one.args, one.keywords], [other.args, other.keywords])
+        return same_code(one.func, other.func) and _same_data([one.args, one.keywords], [other.args, other.keywords])
     has_settings = type(one) is type(other) and hasattr(one, "__dict__") and not isinstance(one, type)
     return _same_data(attributes(one), attributes(other)) if has_settings else _same_data(one, other)
 

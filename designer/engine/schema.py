@@ -33,6 +33,7 @@ class DiagramSchema(Nestable):
         self._plan: Plan | None = None
         self._callees: dict[str, Callee] | None = None
         self._rebuild: Callable[[], DiagramSchema] | None = None
+        self._is_rebuilding = False
         self._successor: DiagramSchema | None = None
 
     def __repr__(self) -> str:
@@ -140,14 +141,17 @@ class DiagramSchema(Nestable):
         schema = self
         while schema._rebuild is not None or schema._successor is not None:
             with _REBUILDING:
-                rebuild, schema._rebuild = schema._rebuild, None
-                if rebuild is not None:
+                if schema._is_rebuilding:  # By this thread: the block that is being run names its own schema.
+                    break
+                if (rebuild := schema._rebuild) is not None:
+                    schema._is_rebuilding = True
                     try:
                         successor = rebuild()
-                    except BaseException:
-                        schema._rebuild = schema._rebuild or rebuild
-                        raise
+                    finally:
+                        schema._is_rebuilding = False
                     schema._successor = None if successor is schema else successor
+                    if schema._rebuild is rebuild:
+                        schema._rebuild = None
             schema = schema._successor or schema
         return schema
 

@@ -3,21 +3,26 @@
 import os
 from typing import Any, Literal, Self
 
+from designer.debug import STEP_LIMIT, Debugger
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
 from designer.source import Edit, Source, SourceError
+from designer.store import open_store
 from designer.widget import canvas
 from designer.widget.document import Document, OpenGraph, workspace_of
 from designer.widget.document.service import DocumentService
+from designer.widget.exporting import serve_exports
 from designer.widget.frontend import Frontend
 from designer.widget.host import Cell, current_host
+from designer.widget.run import RunController, RunOptions
 
 
 class Designer(Frontend):
     """Edit a graph on a canvas, and step through its runs.
 
     Edits are written to the cell or file that defines the graph. `input`, `state` and `store` are for its runs,
-    which have a thread of their own unless `thread` is ``"kernel"``. Running the editor's cell again closes it.
+    which have a thread of their own unless `thread` is ``"kernel"``. One action pauses by itself after
+    `step_limit` steps. Running the editor's cell again closes it, and the new editor takes over its run.
     """
 
     def __init__(
@@ -28,9 +33,12 @@ class Designer(Frontend):
         store: Any = None,
         *,
         thread: Literal["worker", "kernel"] = "worker",
+        step_limit: int | None = STEP_LIMIT,
+        executor: Any = None,
     ) -> None:
         if thread not in ("worker", "kernel"):
             raise UsageError(f"thread must be 'worker' or 'kernel', not {thread!r}.")
+        options = RunOptions(input, state, None if store is None else open_store(store), thread, step_limit, executor)
         host = current_host()
         workspace = workspace_of(host)
         self._cell = host.running_cell()
@@ -38,10 +46,13 @@ class Designer(Frontend):
             graph = schema if isinstance(schema, OpenGraph) else workspace.graph_of(_checked(schema))
             self._document = Document(graph, self._cell and workspace.buffer_of_cell(self._cell))
         # ipywidgets opens its comm through an instance method of the same name as our class method.
-        vars(self)["open"] = super().open
+        self.__dict__["open"] = super().open
         super().__init__()
         DocumentService(self._channel, self._document)
         canvas.attach(self._channel, self._document, host)
+        self._run = RunController(self._channel, self._document, host, options)
+        serve_exports(self._channel, self._document, lambda: self._run.session.debugger)
+        self._is_replaced = False
         self._stop_watching = host.before_cell(self._close_if_replaced)
 
     @classmethod
@@ -65,14 +76,20 @@ class Designer(Frontend):
         """The graph as the canvas shows it, built again first if it has been edited."""
         return self._document.fresh_schema()
 
+    @property
+    def debugger(self) -> Debugger:
+        """The run on show. If there is none, one is started and paused before Start."""
+        return self._run.debugger
+
     def edit(self, *edits: Edit) -> None:
         """Make edits from `designer.source` to the graph on show, as a gesture on the canvas would."""
         self._document.apply(*edits)
 
     def close(self) -> None:
-        """End the editor's threads and its link to the page. The graph and its edits stay."""
+        """End the editor's run, its threads and its link to the page. The graph and its edits stay."""
         if vars(self).get("_stop_watching") and self.comm is not None:
             self._stop_watching()
+            self._run.close(is_replaced=self._is_replaced)
             self._document.close()
         super().close()
 
@@ -81,6 +98,7 @@ class Designer(Frontend):
 
     def _close_if_replaced(self, cell: Cell) -> None:
         if self._cell is not None and cell.id is not None and cell.id == self._cell.id:
+            self._is_replaced = True
             self.close()
 
 

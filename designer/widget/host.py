@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from designer.errors import UsageError
@@ -49,6 +50,9 @@ class Host(Protocol):
     def call_on_kernel(self, function: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         """Run a coroutine function on the kernel's own thread and loop. May be called from any thread."""
 
+    def capture_output(self) -> AbstractContextManager[None]:
+        """Inside, what a node prints, logs or displays goes to its trace and to no cell."""
+
 
 class PlainHost:
     """A script or a test: there are no cells."""
@@ -83,6 +87,9 @@ class PlainHost:
 
     def call_on_kernel(self, function: Callable[[], Coroutine[Any, Any, T]]) -> Future[T]:
         raise UsageError("thread='kernel' needs a Jupyter kernel, and this is not one. Leave the option out.")
+
+    def capture_output(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
 
 _PLAIN = PlainHost()

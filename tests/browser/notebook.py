@@ -41,6 +41,11 @@ class Notebook:
         self.widget.get_by_role("tab", name=name, exact=True).first.click()
         return self.widget.get_by_role("tabpanel", name=name, exact=True).first
 
+    def expect_run(self, status, node=None):
+        if node is not None:
+            expect(self.widget).to_have_attribute("data-active-node", node)
+        expect(self.widget).to_have_attribute("data-status", status)
+
     def open(self):
         route = f"lab/workspaces/{self.path.parent.name}/tree" if self._app == "lab" else "notebooks"
         relative = self.path.relative_to(self._server.files).as_posix()
@@ -105,7 +110,7 @@ class Notebook:
     def errors(self):
         """The exceptions in the cells' outputs."""
         outputs = self.page.evaluate(f"{CELLS}.flatMap(cell => cell.getOutputs?.() ?? [])")
-        return ["\n".join(each["traceback"]) for each in outputs if each["output_type"] == "error"]
+        return [f"{each['ename']}: {each['evalue']}" for each in outputs if each["output_type"] == "error"]
 
     def evaluate(self, code):
         """Run code in the kernel, in no cell, and give what it printed."""

@@ -140,7 +140,7 @@ def test_pasted_nodes_keep_their_edges_and_get_free_names():
 
 def test_pasting_into_another_kind_of_graph_keeps_the_kind_of_edges():
     copied = parse(flow('V("a", f)\nE("a->b")')).copy(["a", "b"])
-    assert edited(block("pass"), Paste(text=copied)) == block('V("a", f)\nV("b")\nE("a->b", type="flow")')
+    assert edited(block("pass"), Paste(text=copied)) == block('V("a", f)\nE("a->b", type="flow")')
 
 
 def test_bare_lines_can_be_pasted_and_connect_to_nodes_that_are_there():

@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from designer.graph.grammar import is_name
-from designer.source.namespace import names_context
+from designer.state.context import is_context
 from designer.widget.canvas.reflection import output_fields
 from designer.widget.protocol.catalog import CallableInfo, OutputField, ParameterInfo
 
@@ -30,7 +30,7 @@ def describe_definition(name: str, function: Definition, namespace: Mapping[str,
             by_keyword=each not in arguments.posonlyargs,
         )
         for each, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True)
-        if not names_context(_text(each.annotation))
+        if not is_context(_text(each.annotation))
     ]
     returns = "" if isinstance(function, ast.Lambda) else _text(function.returns)
     return CallableInfo(

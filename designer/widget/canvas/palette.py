@@ -91,7 +91,7 @@ class Palette:
             return None
         info.imported = info.kind in ("function", "class") and module_of(value) != self._namespace.get("__name__")
         function = unwrap(value)[0] if read_body and not info.fields and info.kind != "class" else None
-        if is_a(function, FunctionType) and (definition := definition_of(function)):
+        if type(function) is FunctionType and (definition := definition_of(function)):
             info.fields = returned_keys(definition)
         return info
 

@@ -28,7 +28,7 @@ from designer.engine import DiagramSchema
 from designer.errors import DesignerError
 from designer.graph import Graph
 from designer.graph.mapping import named_ports
-from designer.source.namespace import names_context
+from designer.state.context import is_context
 from designer.widget.protocol.catalog import CallableInfo, OutputField, ParameterInfo, StateInfo, StateMember
 
 MISSING: Final = object()
@@ -80,7 +80,7 @@ def look_up(dotted: str, namespace: Mapping[str, Any]) -> Any:
 def graph_of(value: object) -> Graph | None:
     """A schema's graph as last built. Its `graph` property would first run an edited block."""
     try:
-        return cast(DiagramSchema, value).built if type(value) is DiagramSchema else None
+        return value.built if type(value) is DiagramSchema else None
     except DesignerError:
         return None
 
@@ -330,7 +330,7 @@ def _is_context(hint: Any, namespace: Mapping[str, Any]) -> bool:
     kind = _essence(hint, namespace)
     kind = _generic(kind)[0] or kind
     if kind is MISSING:
-        return names_context(type_text(hint))
+        return is_context(type_text(hint))
     return is_a(kind, type) and type_text(kind) == "Context" and module_of(kind).startswith("designer.")
 
 

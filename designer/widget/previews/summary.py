@@ -15,7 +15,7 @@ LARGEST_OPENED = 256 * 2**20
 """A larger table or picture is not unpacked to be previewed."""
 
 _SHORT = 32
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")"), set: ("{", "}"), dict: ("{", "}")}
 _COLLECTIONS = ("list", "tuple", "set", "dict")
 _DIMENSIONED = ("pandas", "polars", "PIL")
 _ANSI_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")

@@ -76,6 +76,8 @@ class StepDetail(Message):
     changes: list[Entry]
     traceback: str | None
     model_calls: list[ModelCall]
+    attempts: list[str]
+    """Why each attempt before the last one failed."""
 
 
 class ReadStep(Request[StepDetail]):

@@ -108,7 +108,7 @@ class Interpret(Request[str]):
 
 
 class BreakRule(Message):
-    """`target` is a node's path, or for `change` the state key alone."""
+    """`target` is a node's path, or for `change` the path of a graph followed by a state key."""
 
     kind: Literal["before", "after", "change"]
     target: Path

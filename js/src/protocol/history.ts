@@ -149,6 +149,8 @@ export interface StepDetail {
   changes: Entry[];
   traceback: string | null;
   model_calls: ModelCall[];
+  /** Why each attempt before the last one failed. */
+  attempts: string[];
 }
 
 export interface Totals {

@@ -16,7 +16,7 @@ export interface BatchProgress {
   total: number;
 }
 
-/** `target` is a node's path, or for `change` the state key alone. */
+/** `target` is a node's path, or for `change` the path of a graph followed by a state key. */
 export interface BreakRule {
   kind: "before" | "after" | "change";
   target: string[];

@@ -82,7 +82,7 @@ function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
   const nodes = useRun().breakpoints.value?.nodes ?? [];
   const kind = useSignal(row?.rule.kind ?? "before");
   const save = (field: (name: string) => string) => {
-    const target = kind.value === "change" ? [field("key").trim()] : JSON.parse(field("node") || "[]");
+    const target = kind.value === "change" ? field("key").trim().split(".") : JSON.parse(field("node") || "[]");
     const visit = field("visit") ? Number(field("visit")) : null;
     const rule = { kind: kind.value, target, when: field("when").trim() || null, visit };
     return link.request("AddBreakpoint", { rule, replaces: row?.id ?? null });
@@ -111,7 +111,7 @@ function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
             aria-label="State key"
             placeholder="state key"
             required
-            defaultValue={row?.rule.kind === "change" ? row.rule.target[0] : ""}
+            defaultValue={row?.rule.kind === "change" ? row.rule.target.join(".") : ""}
           />
         ) : (
           <NodeChoice nodes={nodes} initial={row?.rule.target} />

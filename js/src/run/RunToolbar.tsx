@@ -53,8 +53,8 @@ export function RunToolbar() {
         </Button>
       )}
       {lastValid !== null && (
-        <Button kind="primary" onClick={() => run.offerRewind(lastValid)}>
-          Rewind to step {stepNumber(lastValid)}
+        <Button kind="primary" onClick={() => run.offerRewind(lastValid + 1)}>
+          Go on from step {stepNumber(lastValid)}
         </Button>
       )}
       <div class="dz-run-status" role="status" aria-label="Run status" title={state?.message}>

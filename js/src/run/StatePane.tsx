@@ -70,9 +70,9 @@ function StateOfGraph({ state, step, editable }: { state: GraphState; step: numb
             actions={
               <>
                 <RowAction
-                  title={run.watches(entry.label) ? "unwatch" : "watch"}
-                  label={`${run.watches(entry.label) ? "Do not pause" : "Pause"} when ${entry.label} changes`}
-                  onClick={() => run.breakOnChange(entry.label)}
+                  title={run.watches(entry.label, graph) ? "unwatch" : "watch"}
+                  label={`${run.watches(entry.label, graph) ? "Do not pause" : "Pause"} when ${entry.label} changes`}
+                  onClick={() => run.breakOnChange(entry.label, graph)}
                 />
                 {writer && (
                   <RowAction

@@ -77,7 +77,10 @@ export class Run implements RunActions {
     if (!this.can(action)) return;
     this.beforeMoving();
     await this.inputsSaved;
-    await this.editor.attempt(this.editor.link.request("Control", { action }));
+    const { cells, link } = this.editor;
+    const send = () => link.request("Control", { action });
+    // What was just typed in a cell must reach the kernel first, but Pause waits for nothing.
+    await this.editor.attempt(action === "pause" ? send() : cells.change(send));
   }
 
   /** A run that starts after this call starts with these, even if the kernel has not got them yet. */
@@ -101,12 +104,12 @@ export class Run implements RunActions {
     this.toggle({ kind: "before", target: [...this.level.value, node], when: null, visit: null });
   }
 
-  breakOnChange(key: string): void {
-    this.toggle({ kind: "change", target: [key], when: null, visit: null });
+  breakOnChange(key: string, graph: Path = this.level.value): void {
+    this.toggle({ kind: "change", target: [...graph, key], when: null, visit: null });
   }
 
-  watches(key: string): boolean {
-    return this.breakpointsLike({ kind: "change", target: [key] }).length > 0;
+  watches(key: string, graph: Path): boolean {
+    return this.breakpointsLike({ kind: "change", target: [...graph, key] }).length > 0;
   }
 
   returnToPresent(): void {

@@ -74,7 +74,7 @@ export function StepPanel({ state }: { state: RunState }) {
 }
 
 function tabsOf(detail: StepDetail): Tab<string>[] {
-  const { input, output, route, printed, streamed, changes, traceback, model_calls } = detail;
+  const { input, output, route, printed, streamed, changes, traceback, model_calls, attempts } = detail;
   const hint = (text: string) => <p class="dz-hint">{text}</p>;
   const contents = {
     Input: input.length ? <ValueList path="input" entries={input} /> : hint("No input."),
@@ -86,6 +86,13 @@ function tabsOf(detail: StepDetail): Tab<string>[] {
       </>
     ),
     Error: traceback && <pre class="dz-text dz-preview dz-failed">{traceback}</pre>,
+    Attempts: attempts.length > 0 && (
+      <ol class="dz-text dz-preview dz-attempts">
+        {attempts.map((reason, at) => (
+          <li key={at}>{reason}</li>
+        ))}
+      </ol>
+    ),
     Printed: printed.length ? (
       <pre class="dz-text dz-preview">
         {printed.map(({ kind, text }, at) => (

@@ -1,0 +1,206 @@
+"""Join one widget to its session: the page's requests go in, and topics come out."""
+
+import keyword
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from designer.debug import Debugger, RecordedTrace
+from designer.engine.trace import NodePath
+from designer.errors import UsageError
+from designer.widget.channel import Channel
+from designer.widget.document import Document
+from designer.widget.host import Host
+from designer.widget.previews.inspector import Inspector, freeze
+from designer.widget.protocol import Request, history, run, values
+from designer.widget.run import inputs, stops
+from designer.widget.run.drift import Survey, survey
+from designer.widget.run.past import Past
+from designer.widget.run.session import RunOptions, Session
+from designer.widget.run.status import run_state
+
+_R = TypeVar("_R", bound=Request[Any])
+_MOVES = {"run": "run", "step": "step", "into": "step_into", "out": "step_out", "retry": "retry"}
+
+_left_behind: dict[object, Session] = {}
+"""The sessions of replaced widgets, by cell and graph, until the cell's new widget takes them."""
+
+
+class RunController:
+    def __init__(self, channel: Channel, document: Document, host: Host, options: RunOptions) -> None:
+        cell = host.running_cell()
+        self._key = (host, cell and cell.id, document.key)
+        self._channel, self._document = channel, document
+        self.session = session = _left_behind.pop(self._key, None) or Session(document, host, options)
+        session.hand_to(document, options)
+        session.on_change = lambda: channel.touch(run.RunState, run.BreakpointList)
+        self._values = Inspector()
+        self._past = Past(session, self._values)
+        self._survey: Survey | None = None
+        self._timeline: tuple[int, object] = (0, None)
+        document.subscribe(self._on_document_change)
+        document.renames(lambda graph, old, new: session.renames.append(((*graph, old), (*graph, new))))
+        self._serve()
+
+    @property
+    def debugger(self) -> Debugger:
+        with self.session.lock:
+            return self.session.debugger or self.session.restart()
+
+    def close(self, *, is_replaced: bool) -> None:
+        self.session.on_change = None
+        if is_replaced and self._key not in _left_behind:
+            _left_behind[self._key] = self.session
+        else:
+            self.session.end()
+
+    def _serve(self) -> None:
+        session, past, channel, handle = self.session, self._past, self._channel, self._handle
+        channel.provide(run.RunState, self._run_state)
+        channel.provide(run.BreakpointList, self._breakpoints)
+        channel.provide(run.RunInputs, lambda: session.inputs.topic())
+
+        handle(run.Control, self._control)
+        handle(run.RunTo, lambda request: session.go("run_to", request.path))
+        handle(run.Answer, self._answer)
+        handle(run.SetInputs, self._set_inputs)
+        channel.handle(run.Interpret, lambda request: inputs.describe(request.value))
+
+        handle(run.AddBreakpoint, lambda request: stops.add(session, self._code_now(), request), changes=True)
+        handle(run.EnableBreakpoint, lambda request: stops.enable(session, request), changes=True)
+        handle(run.RemoveBreakpoints, lambda request: stops.remove(session, request), changes=True)
+
+        handle(run.ListRuns, self._list_runs)
+        handle(run.OpenRun, lambda request: session.open(request.run_id, request.partition))
+        handle(run.RefreshRun, self._refresh)
+
+        handle(history.ReadTrace, past.page)
+        handle(history.ReadStep, past.detail)
+        handle(history.ReadMoment, past.moment)
+        handle(history.Compare, past.comparison)
+        handle(history.Evaluate, self._evaluate)
+        handle(history.EditState, self._edit_state)
+        handle(history.EditInput, self._edit_input)
+        handle(history.EditOutput, self._edit_output)
+        handle(history.Rewind, self._rewind)
+        handle(history.Checkout, lambda request: session.at_rest().checkout(request.branch))
+
+        channel.handle(values.ReadValue, lambda request: self._values.contents(request.handle, request.offset))
+        channel.handle(values.ReadLiteral, self._literal)
+        channel.handle(values.SendToNotebook, self._send_to_notebook)
+
+    def _handle(self, kind: type[_R], handler: Callable[[_R], object], *, changes: bool = False) -> None:
+        def locked(request: _R) -> object:
+            with self.session.lock:
+                reply = handler(request)
+            if changes:
+                self.session.changed()
+            return reply
+
+        self._channel.handle(kind, locked)
+
+    def _on_document_change(self) -> None:
+        self._survey = self.session.stranded = None
+        self._channel.touch(run.RunState, run.BreakpointList)
+
+    def _code_now(self) -> Survey:
+        with self._document.lock:
+            if self._survey is None:
+                self._survey = survey(self._document.root)
+                stops.follow_renames(self.session, self._survey)
+            return self._survey
+
+    def _run_state(self) -> run.RunState:
+        with self.session.lock:
+            debugger = self.session.debugger
+            numbers = debugger and debugger.timeline.numbers
+            if numbers is not self._timeline[1]:
+                self._timeline = (self.session.revision, numbers)
+            return run_state(self.session, self._code_now(), self._values, self._timeline[0])
+
+    def _breakpoints(self) -> run.BreakpointList:
+        return stops.listed(self.session, self._code_now())
+
+    def _control(self, request: run.Control) -> None:
+        session = self.session
+        self._code_now()
+        if request.action == "pause":
+            session.pause()
+        elif request.action == "restart":
+            session.restart()
+        elif request.action == "back":
+            session.at_rest().step_back()
+            session.stranded = None
+        else:
+            session.go(_MOVES[request.action])
+
+    def _answer(self, request: run.Answer) -> None:
+        value = inputs.read(request.value, self._document.root.buffer.namespace)
+        self.session.catch_up()
+        self.session.perform("answer", value)
+
+    def _set_inputs(self, request: run.SetInputs) -> None:
+        fields = self.session.inputs
+        fields.input.typed, fields.state.typed = request.input, request.state
+        self._channel.touch(run.RunInputs)
+
+    def _list_runs(self, _: run.ListRuns) -> list[run.StoredRun]:
+        if self.session.options.store is None:
+            raise UsageError("This editor has no store. Give it one: Designer(..., store='runs.db').")
+        return [
+            run.StoredRun(
+                run_id=each.run_id,
+                partition=each.partition,
+                graph=each.graph,
+                status=each.status,
+                updated=each.updated.timestamp(),
+            )
+            for each in self.session.options.store.runs()
+        ]
+
+    def _refresh(self, _: run.RefreshRun) -> None:
+        if self.session.status != "running":
+            self.session.existing().refresh()
+
+    def _value_of(self, expression: str, trace: RecordedTrace | None = None, graph: NodePath = ()) -> Any:
+        debugger = self.session.existing()
+        with inputs.evaluating(expression, debugger.names):
+            return debugger.evaluate(expression, trace, graph)
+
+    def _evaluate(self, request: history.Evaluate) -> values.Value:
+        trace = None if request.step is None else self.session.trace_at(request.step)
+        return self._values.value(freeze(self._value_of(request.expression, trace, request.graph)))
+
+    def _edit_state(self, request: history.EditState) -> None:
+        debugger = self.session.at_rest()
+        debugger.edit_state(request.key, self._value_of(request.expression, None, request.graph), request.graph)
+
+    def _edit_input(self, request: history.EditInput) -> None:
+        debugger = self.session.at_rest()
+        port = int(request.port) if request.port.isdecimal() else request.port
+        debugger.edit_input(port, self._value_of(request.expression, None, (debugger.path or ())[:-1]))
+
+    def _edit_output(self, request: history.EditOutput) -> None:
+        trace = self.session.trace_at(request.step)
+        value = self._value_of(request.expression, trace, trace.path[:-1])
+        self.session.perform("edit_output", trace, value, request.branch)
+
+    def _rewind(self, request: history.Rewind) -> None:
+        session = self.session
+        debugger = session.at_rest()
+        stranded = self._run_state().stranded
+        if stranded is not None and stranded.step == request.step - 1:
+            session.catch_up(after=session.trace_at(request.step - 1), branch=request.branch)
+        else:
+            debugger.rewind(session.trace_at(request.step), request.branch)
+            session.stranded = None
+
+    def _literal(self, request: values.ReadLiteral) -> str | None:
+        return self._values.literal(request.handle) if request.handle else None
+
+    def _send_to_notebook(self, request: values.SendToNotebook) -> None:
+        name, namespace = request.name, self._document.workspace.host.namespace
+        if not name.isidentifier() or keyword.iskeyword(name):
+            raise UsageError(f"{name!r} cannot be the name of a variable.")
+        if name in namespace and not request.overwrite:
+            raise UsageError(f"The notebook already has a variable {name}. Tick Replace, or choose another name.")
+        namespace[name] = self._values.copy_of(request.handle)

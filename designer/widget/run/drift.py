@@ -1,0 +1,57 @@
+"""How the code has moved on since a run took it up. Found from the source and the namespace, by running nothing."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from designer.debug.travel import same_code
+from designer.engine.trace import NodePath
+from designer.source import Code, SourceError
+from designer.source.names import free_names
+from designer.widget.document import OpenGraph
+from designer.widget.document.graphs import as_schema
+
+
+class NodeCode(NamedTuple):
+    """A node's function as it is written, and the callables that the names in it stand for."""
+
+    written: str
+    uses: dict[str, object]
+    is_closed: bool = False
+    """It nests a graph whose source cannot be read."""
+
+
+Survey = dict[NodePath, NodeCode]
+
+
+def survey(root: OpenGraph) -> Survey:
+    """Every node at every depth. Call it under the workspace's lock."""
+    return dict(_nodes(root, (), (root,)))
+
+
+def has_node(now: Survey, path: NodePath) -> bool:
+    """Nodes inside a graph that cannot be read are taken on trust."""
+    outer = (now.get(path[:depth]) for depth in range(1, len(path)))
+    return path in now or any(code is not None and code.is_closed for code in outer)
+
+
+def changed(then: Survey, now: Survey) -> set[NodePath]:
+    return {path for path, code in now.items() if path in then and _differs(then[path], code)}
+
+
+def _differs(then: NodeCode, now: NodeCode) -> bool:
+    return then.written != now.written or not all(same_code(then.uses.get(k), v) for k, v in now.uses.items())
+
+
+def _nodes(graph: OpenGraph, path: NodePath, outer: tuple[OpenGraph, ...]) -> Iterator[tuple[NodePath, NodeCode]]:
+    namespace = graph.buffer.namespace
+    for name, node in graph.source.nodes.items():
+        inner = None
+        with suppress(SourceError):
+            inner = graph.inner(name)
+        code = node.func if isinstance(node.func, Code) else Code("")
+        values = {each.id: namespace.get(each.id) for each in (free_names(code.node) if code.node else ())}
+        uses = {key: value for key, value in values.items() if callable(value) and as_schema(value) is None}
+        yield (*path, name), NodeCode(code.meaning, uses, inner is None and node.nested is not None)
+        if inner is not None and inner not in outer:
+            yield from _nodes(inner, (*path, name), (*outer, inner))

@@ -1,0 +1,181 @@
+"""Answer the page's questions about a run's steps and states. No node is called, and none is waited for."""
+
+from collections.abc import Callable
+
+from designer.debug import Debugger, NotRead, RecordedTrace
+from designer.debug.line import Line
+from designer.engine.trace import NodePath, dotted
+from designer.state.values.frozen import Frozen
+from designer.widget.previews.inspector import Inspector
+from designer.widget.previews.rich import LONGEST_TEXT, fields_of
+from designer.widget.previews.summary import clip, inline, printable
+from designer.widget.protocol import history as protocol
+from designer.widget.protocol.history import TraceRow
+from designer.widget.protocol.values import Entry, Value
+from designer.widget.run import notes
+from designer.widget.run.ledger import Ledger
+from designer.widget.run.outline import Group, Row
+from designer.widget.run.outline import step_of as step_of_row
+from designer.widget.run.session import Session
+from designer.widget.run.status import step_of, trail
+
+_MOST_ROWS = 500
+_MOST_LIVE_CALLS = 3
+_MOST_KEYS = 200
+
+
+class Past:
+    def __init__(self, session: Session, values: Inspector) -> None:
+        self._session, self._values = session, values
+        self._ledger: Ledger | None = None
+
+    def page(self, request: protocol.ReadTrace) -> protocol.TracePage:
+        debugger, ledger = self._session.existing(), self._current_ledger()
+        wanted = request.filter.strip().casefold()
+        rows = ledger.outline.rows(request.collapsed, self._filter(ledger, wanted), wanted)
+        limit = min(max(request.limit, 0), _MOST_ROWS)
+        offset = len(rows) if request.offset is None else request.offset
+        if request.reveal is not None:
+            found = (at for at, row in enumerate(rows) if step_of_row(row) == request.reveal)
+            offset = next(found, offset + limit // 2) - limit // 2
+        offset = max(0, min(offset, len(rows) - limit))
+        live = debugger.running_calls[:_MOST_LIVE_CALLS]
+        return protocol.TracePage(
+            rows=[self._row(ledger, row) for row in rows[offset : offset + limit]],
+            offset=offset,
+            total=len(rows),
+            totals=protocol.Totals(seconds=ledger.seconds, tokens=sum(ledger.tokens.values()), cost=ledger.cost),
+            live=[protocol.LiveCall(name=printable(call.name), text=notes.live_tail(call.notes)) for call in live],
+        )
+
+    def detail(self, request: protocol.ReadStep) -> protocol.StepDetail:
+        trace, values = self._session.trace_at(request.step), self._values
+        said, error = trace.notes, trace.error
+        return protocol.StepDetail(
+            step=request.step,
+            name=printable(trace.name),
+            input=[values.entry(port, value) for port, value in trace.frozen_input.children(0, _MOST_KEYS)],
+            output=None if trace.frozen_output is None else values.value(trace.frozen_output),
+            route=_route(trace),
+            printed=notes.printed(said),
+            streamed=notes.streamed(said),
+            changes=values.changed_entries(trace.changes),
+            traceback=error and printable((error.traceback or error.message)[-LONGEST_TEXT:]),
+            model_calls=notes.model_calls(said),
+            attempts=notes.attempts(said),
+        )
+
+    def moment(self, request: protocol.ReadMoment) -> protocol.Moment:
+        debugger, ledger = self._session.existing(), self._current_ledger()
+        is_moving, is_past = self._session.status == "running", request.step is not None
+        step = request.step if is_past else len(ledger.timeline) - 1 if ledger.timeline else None
+        trace = self._session.trace_at(step) if step is not None and (is_past or is_moving) else None
+        node = trace.path if trace else debugger.path
+        graphs = [(node or ())[:depth] for depth in reversed(range(len(node or ()) or 1))]
+        line = Line(debugger.recorder.history.lineage(trace.version)) if trace and is_past else None
+        return protocol.Moment(
+            step=step,
+            node=node,
+            states=[self._state(debugger, trace, graph, with_writers=not is_moving) for graph in graphs],
+            next_input=None if is_past or is_moving else self._next_input(debugger),
+            trail=line and trail(line.visits, line.edges),
+            context=[protocol.ContextUse(path=path, key=key, access=access) for path, key, access in ledger.context],
+            outputs=[] if is_moving else _output_fields(ledger),
+        )
+
+    def comparison(self, request: protocol.Compare) -> protocol.BranchComparison:
+        found = self._session.existing().compare(request.left, request.right)
+        shown = slice(max(request.offset, 0), max(request.offset, 0) + min(request.limit, _MOST_ROWS))
+
+        def side(traces: list[RecordedTrace], state: dict[str, Frozen]) -> protocol.BranchSide:
+            numbered = list(enumerate(traces, found.shared))[shown]
+            rows = [
+                TraceRow(step=step, name=printable(trace.name), summary=_summary(trace)) for step, trace in numbered
+            ]
+            keys = [self._values.entry(key, state[key]) for key in found.differing_keys if key in state]
+            return protocol.BranchSide(rows=rows, total=len(traces), state=keys)
+
+        left, right = map(side, found.traces, found.states)
+        return protocol.BranchComparison(shared=found.shared, left=left, right=right)
+
+    def _current_ledger(self) -> Ledger:
+        timeline = self._session.existing().timeline
+        if self._ledger is None or not self._ledger.follows(timeline):
+            self._ledger = Ledger(timeline)
+        self._ledger.update(timeline)
+        return self._ledger
+
+    def _filter(self, ledger: Ledger, wanted: str) -> Callable[[int], bool] | None:
+        def passes(step: int) -> bool:
+            trace = ledger.timeline[step]
+            return wanted in trace.name.casefold() or wanted in _summary(trace).casefold()
+
+        return passes if wanted else None
+
+    def _row(self, ledger: Ledger, row: Row) -> TraceRow:
+        step, group = step_of_row(row), row.id if isinstance(row, Group) else None
+        if step is None:
+            assert isinstance(row, Group)
+            return TraceRow(step=None, name=printable(dotted(row.scope[-1:])), depth=len(row.scope) - 1, group=group)
+        trace = ledger.timeline[step]
+        start, seconds = ledger.span(trace)
+        return TraceRow(
+            step=step,
+            name=printable(dotted(trace.address[-1:])),
+            depth=len(trace.scope),
+            group=group,
+            summary=_summary(trace),
+            failed=trace.error is not None,
+            printed=step in ledger.printed,
+            start=start,
+            seconds=seconds,
+            tokens=ledger.tokens.get(step),
+        )
+
+    def _state(
+        self, debugger: Debugger, trace: RecordedTrace | None, graph: NodePath, *, with_writers: bool
+    ) -> protocol.GraphState:
+        keys = []
+        for key, (before, after) in list(debugger.state_changes(trace, graph).items())[:_MOST_KEYS]:
+            writer = debugger.last_write(key, trace, graph) if with_writers else None
+            keys.append(
+                protocol.StateKey(
+                    entry=self._values.changed_entry(key, before, after),
+                    length=after.length if after and after.kind in ("list", "tuple", "set", "dict") else None,
+                    writer=writer and protocol.Writer(step=step_of(debugger, writer), name=printable(writer.name)),
+                )
+            )
+        return protocol.GraphState(graph=graph, keys=keys)
+
+    def _next_input(self, debugger: Debugger) -> list[Entry] | None:
+        def entry(port: object, value: object) -> Entry:
+            if isinstance(value, NotRead):
+                unread = Value(handle=0, summary=printable(repr(value)), tone="other", expandable=False)
+                return Entry(label=printable(str(port)), value=unread)
+            return self._values.entry(port, debugger.frozen(value))
+
+        ports = debugger.next_input
+        return None if ports is None else [entry(*item) for item in list(ports.items())[:_MOST_KEYS]]
+
+
+def _summary(trace: RecordedTrace) -> str:
+    output, error = trace.frozen_output, trace.error
+    if error is not None or output is None:
+        return clip(error.message.partition(" raised ")[2] or error.message, 120) if error else ""
+    reply = fields_of(output)
+    return inline(reply["content"] if reply.keys() == {"role", "content", "meta"} else output)
+
+
+def _route(trace: RecordedTrace) -> str | None:
+    if trace.is_edited:
+        return "This output was typed in. The node was not called."
+    if trace.route is None or not trace.route.why:
+        return None
+    why = "no condition held" if trace.route.why == "else" else f"{trace.route.why} held"
+    return printable(f"Reached from {trace.route.source}, because {why}.")
+
+
+def _output_fields(ledger: Ledger) -> list[protocol.OutputFields]:
+    outputs = ((path, ledger.timeline[step].frozen_output) for path, step in ledger.latest.items())
+    named = ((path, list(fields_of(output, 50))) for path, output in outputs if output is not None)
+    return [protocol.OutputFields(path=path, names=[*map(printable, names)]) for path, names in named if names]
