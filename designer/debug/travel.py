@@ -94,7 +94,7 @@ def moved_to(old: Diagram, schema: DiagramSchema, version: int, branch: int | No
     """An instance of another schema, at a version of the old one's history."""
     assert old.recorder is not None
     overrides = {name: func for name, func in old.overrides.items() if name in schema.graph.nodes}
-    new = Diagram(schema, overrides, old.run_id, old.partition, old.hooks, old.executor, old.max_steps)
+    new = Diagram(schema, overrides, old.run_id, old.partition, old.hooks, old.workers, old.max_steps)
     new.schema.validate()
     new.recorder = Recorder(new, old.recorder.history, old.recorder.store)
     new.recorder.new_branch_name = old.recorder.new_branch_name

@@ -17,6 +17,7 @@ from designer.errors import describe
 from designer.graph import GraphBuilder, GraphError, Kind, Location, Problem
 from designer.graph.builder import raise_problem
 from designer.graph.mapping import Port
+from designer.graph.policy import Policy
 
 Test = Callable[..., Any]
 HalfEdge = str | tuple[str] | tuple[str, Test | None]
@@ -116,8 +117,16 @@ def V(
     flat: bool = False,
     as_start: bool = False,
     as_end: bool = False,
+    concurrency: int | None = None,
+    retries: int | None = None,
+    backoff: float | None = None,
+    timeout: float | None = None,
 ) -> str:
-    """Declare a node, or add edges and options to one. `func` is any callable, a schema, or None for a passthrough."""
+    """Declare a node, or add edges and options to one. `func` is any callable, a schema, or None for a passthrough.
+
+    At most `concurrency` of its calls run at once. A call that fails, or takes over `timeout` seconds, is made up to
+    `retries` more times, after `backoff` seconds (1 by default) and then twice as long each time.
+    """
     builder, location = _open_block("V")
     if not isinstance(name, str):
         message = f"A node's name is a string, not {_brief(name)}."
@@ -134,6 +143,7 @@ def V(
         for_each=[for_each] if isinstance(for_each, str | int) else for_each or (),
         filter=filter,
         flat=flat,
+        policy=Policy(concurrency, retries, backoff, timeout),
         as_start=as_start,
         as_end=as_end,
         location=location,

@@ -1,7 +1,17 @@
 """Runs graphs: one stepping core, its sync and async drivers, traces and hooks."""
 
 from designer.engine.diagram import Diagram
-from designer.engine.errors import NodeError, PortError, ResumeError, RouteError, RunError, StepLimitError
+from designer.engine.errors import (
+    NodeError,
+    NodeTimeout,
+    PortError,
+    RemoteError,
+    ResumeError,
+    RouteError,
+    RunError,
+    ShippingError,
+    StepLimitError,
+)
 from designer.engine.hooks import Hook
 from designer.engine.schema import DiagramSchema
 from designer.engine.trace import Event, Trace, current_call
@@ -12,10 +22,13 @@ __all__ = [
     "Event",
     "Hook",
     "NodeError",
+    "NodeTimeout",
     "PortError",
+    "RemoteError",
     "ResumeError",
     "RouteError",
     "RunError",
+    "ShippingError",
     "StepLimitError",
     "Trace",
     "current_call",

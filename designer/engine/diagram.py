@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from designer.engine.calling import Workers
 from designer.engine.cursor import Cursor
 from designer.engine.halts import Halts, NodeName
 from designer.engine.hooks import Hook
@@ -47,7 +48,7 @@ class Diagram(Instance):
         run_id: str | None = None,
         partition: str | None = None,
         hooks: Iterable[Hook] = (),
-        executor: "Executor | None" = None,
+        executor: "Executor | Workers | None" = None,
         max_steps: int | None = None,
     ) -> None:
         if max_steps is not None and (type(max_steps) is not int or max_steps < 1):
@@ -57,7 +58,7 @@ class Diagram(Instance):
         super().__init__(schema, overrides)
         self.run_id = run_id or _new_id()
         self.partition = partition
-        self.executor = executor
+        self.workers = executor if executor is None or isinstance(executor, Workers) else Workers(executor)
         self.max_steps = max_steps
         self.hooks: list[Hook] = []
         self.machine: Machine | None = None
@@ -276,7 +277,7 @@ class Diagram(Instance):
         return to_cytoscape(self.graph, follow=self)
 
     def install(self, cursor: Cursor) -> Machine:
-        self.machine = Machine(cursor, self.run_id, self.hooks, self.recorder, self.executor, self.max_steps)
+        self.machine = Machine(cursor, self.run_id, self.hooks, self.recorder, self.workers, self.max_steps)
         return self.machine
 
     def change_state(self, instance: Instance, change: Callable[[BaseModel], list[str] | None]) -> None:

@@ -29,3 +29,15 @@ class StepLimitError(RunError):
 
 class ResumeError(RunError):
     """A saved position does not fit this graph."""
+
+
+class NodeTimeout(DesignerError, TimeoutError):
+    """The `__cause__` of a NodeError for a call that outlasted its node's `timeout`."""
+
+
+class ShippingError(DesignerError):
+    """The `__cause__` of a NodeError for a call, or a result, that cannot pass between processes."""
+
+
+class RemoteError(DesignerError):
+    """Stands for an exception on a worker that could not be rebuilt here."""

@@ -7,24 +7,24 @@ from heapq import heappop
 from time import time
 from typing import TYPE_CHECKING, Any, Protocol
 
+from designer.engine.calling import Workers, after, call, failure
 from designer.engine.cursor import Cursor
-from designer.engine.errors import NodeError, PortError, ResumeError, RouteError, StepLimitError
+from designer.engine.errors import PortError, ResumeError, RouteError, ShippingError, StepLimitError
 from designer.engine.hooks import Hook
 from designer.engine.instance import Callee
 from designer.engine.pools import AsyncPool, Outcome, Pool
-from designer.engine.tasks import Task, without_our_frames
+from designer.engine.scheduling import InOrder, Throttle
+from designer.engine.tasks import Task
 from designer.engine.trace import CURRENT_CALL, Event, Trace
-from designer.errors import UsageError, describe, listing
-from designer.graph.ports import PathError, Ports, as_arguments, unwrap
-from designer.state.context import Context
+from designer.errors import UsageError, describe
+from designer.graph.ports import Ports, unwrap
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
     from designer.engine.recorder import Recorder
 
 # Looking these up is quicker than asking each output whether it is awaitable.
 _NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
+_TRY_AGAIN = object()
 
 
 class Gate(Protocol):
@@ -48,20 +48,22 @@ class Machine:
         run_uid: str,
         hooks: Sequence[Hook] = (),
         recorder: "Recorder | None" = None,
-        executor: "Executor | None" = None,
+        workers: Workers | None = None,
         max_steps: int | None = None,
     ) -> None:
         self.cursor = cursor
         self.run_uid = run_uid
         self.hooks = hooks
         self.recorder = recorder
-        self.executor = executor
+        self.workers = workers
         self.max_steps = max_steps
         self.running: dict[Task, Trace] = {}
         self.arrived: deque[Outcome | Event] = deque()
         self.failed: Task | None = None
         self.on_note: Callable[[Trace, str, Any], None] | None = None
         self.is_busy = False
+        self._throttle = Throttle(cursor.ready)
+        self._in_order = InOrder()
         self._pool: Pool | None = None
         self._steps: int | None = None
         """Calls since `before_run`; None between runs."""
@@ -95,12 +97,14 @@ class Machine:
                 if cursor.leaving:
                     item = self._leave(cursor.leaving[0])
                 elif arrived:
-                    item = self._receive(pool, arrived.popleft())
+                    item = self._receive(pool, arrived.popleft(), stream)
                 elif task is None or callee is None:
                     if not running:
                         break
                     if not pool.is_blocking:
                         yield None
+                    continue
+                elif task.node.has_policy and self._is_held(task):
                     continue
                 elif gate is not None and not gate.admits(task):
                     cursor.promote(task)
@@ -198,6 +202,10 @@ class Machine:
             for hook in self.hooks:
                 hook.before_run(self.cursor.frame.instance)
 
+    def _is_held(self, task: Task) -> bool:
+        limit, is_call = task.node.policy.concurrency, task.batch is not None or not task.node.for_each
+        return limit is not None and is_call and self._throttle.holds(task, limit)
+
     def _start(self, task: Task, callee: Callee) -> Trace | None:
         """Take a ready task. Returns its trace, or None for a batch, which has only its items' traces."""
         node, self.failed = task.node, task
@@ -233,22 +241,25 @@ class Machine:
 
     def _call(self, pool: Pool, task: Task, trace: Trace, callee: Callee, stream: bool) -> Trace | None:
         """Call the node. Returns its trace, or None if the result will come through the pool."""
-        func, ports = callee.func, trace.input_
+        func, ports, workers = callee.func, trace.input_, self.workers
         if func is None:
             return self._complete(task, trace, unwrap(ports))
-        is_watched = callee.context is not None or self.recorder is not None or bool(self.hooks) or stream
+        is_plain = callee.context is None and workers is None and not task.node.has_policy
+        is_watched = not is_plain or self.recorder is not None or bool(self.hooks) or stream
         token = CURRENT_CALL.set(trace) if is_watched else None
         try:
-            if len(ports) == 1 and 0 in ports and callee.context is None and self.executor is None:
+            if is_plain and len(ports) == 1 and 0 in ports:
                 output = func(ports[0])
             else:
-                args, kwargs = self._arguments(task, trace, callee)
-                if self._hand_to_pool(pool, task, trace, callee, stream, args, kwargs):
-                    return None
-                output = func(*args, **kwargs)
+                if workers is not None and (task.stand_in is not None or not workers.takes(task, callee)):
+                    workers = None
+                output = call(task, trace, callee, self.cursor.frame.instance, workers, streams=stream)
+                if workers is not None:
+                    self._in_order.expect(task)
         except BaseException as error:
             trace.ended = time()
-            raise self._failure(task, trace, error)  # noqa: B904 (it sets the cause)
+            self._call_failed(pool, task, trace, error)
+            return None
         finally:
             if token is not None:
                 CURRENT_CALL.reset(token)
@@ -258,28 +269,19 @@ class Machine:
         trace.ended = time()
         return None if pool.is_cancelled else self._complete(task, trace, output)
 
-    def _arguments(self, task: Task, trace: Trace, callee: Callee) -> tuple[list[Any], dict[str, Any]]:
-        args, kwargs = as_arguments(trace.input_)
-        if callee.context is not None:
-            trace.context = Context(task.frame.instance, self.cursor.frame.instance, trace.emit)
-            callee.context.insert(trace.context, args, kwargs)
-        return args, kwargs
-
-    def _hand_to_pool(
-        self,
-        pool: Pool,
-        task: Task,
-        trace: Trace,
-        callee: Callee,
-        stream: bool,
-        args: list[Any],
-        kwargs: dict[str, Any],
-    ) -> bool:
-        if stream and callee.context is not None and not callee.is_async:
-            # Its chunks can reach the caller while it runs only if it runs elsewhere.
-            pool.start_thread(task, trace, partial(callee.func, *args, **kwargs))
-            return True
-        return False
+    def _call_failed(self, pool: Pool, task: Task, trace: Trace, cause: BaseException) -> None:
+        """Raise, unless the node has a retry left: then that is called for, once its back-off is over."""
+        failures, policy = len(trace.failed_attempts) + 1, task.node.policy
+        if failures > (policy.retries or 0) or not isinstance(cause, Exception) or isinstance(cause, ShippingError):
+            self.failed, trace.error = task, failure(task, trace, cause)
+            raise trace.error
+        trace.note("attempt", describe(cause))
+        if trace.context is not None:
+            trace.context.revoke()
+        if self.recorder is not None:
+            self.recorder.attempt_failed(task, trace)
+            trace.input_ = task.ports()
+        pool.start(task, trace, after(policy.delay(failures), _TRY_AGAIN))
 
     def _stream_note(self, pool: Pool, trace: Trace, kind: str, payload: Any) -> None:
         if kind == "chunk":
@@ -290,18 +292,21 @@ class Machine:
         block = block and not self.arrived
         while block or not inbox.empty():
             block = False
-            if (item := inbox.get()) is not None:
+            item = inbox.get()
+            if self.workers is not None and isinstance(item, Outcome):
+                self.arrived += self._in_order.take(item)
+            elif item is not None:
                 self.arrived.append(item)
 
-    def _receive(self, pool: Pool, item: Outcome | Event) -> Trace | Event | None:
+    def _receive(self, pool: Pool, item: Outcome | Event, stream: bool) -> Trace | Event | None:
         if isinstance(item, Event):
             return item
         task, trace, output, error = item
         if error is not None:
-            raise self._failure(task, trace, error)
-        if hasattr(type(output), "__await__"):
-            pool.start(task, trace, output)
+            self._call_failed(pool, task, trace, error)
             return None
+        if output is _TRY_AGAIN:
+            return self._call(pool, task, trace, task.frame.instance.callees[task.node.name], stream)
         return self._complete(task, trace, output)
 
     def _leave(self, task: Task) -> Trace:
@@ -333,26 +338,13 @@ class Machine:
             cursor.leaving.popleft()
             trace.error = None
         cursor.finish(task)
+        if node.has_policy:
+            self._throttle.finished(task)
         if self.recorder is not None:
             self.recorder.finished(task, trace)
         for hook in self.hooks:
             hook.after_step(trace)
         return trace
-
-    def _failure(self, task: Task, trace: Trace, cause: BaseException) -> BaseException:
-        error = cause
-        if isinstance(cause, Exception) or type(cause).__name__ == "CancelledError":
-            cause = without_our_frames(cause)
-            message = f"Node {task.name!r} raised {describe(cause)}"
-            if isinstance(cause, PathError) and cause.__traceback__ and not cause.__traceback__.tb_next:
-                message = f"Node {task.name!r} cannot be called: {cause}"
-            elif isinstance(cause, TypeError) and cause.__traceback__ is None:
-                ports = f"the ports {listing(trace.input_)}" if trace.input_ else "no ports"
-                message += f". It was given {ports}; edges name them, as in 'a->{task.node.name}(x=field)'."
-            error = task.error(NodeError, message)
-            error.__cause__ = cause
-        self.failed, trace.error = task, error
-        return error
 
     def _wind_down(self, pool: Pool, error: BaseException | None, *, ends_run: bool) -> None:
         """Leave nothing in flight: what has finished is committed, and the rest is ready to run again."""
@@ -361,8 +353,10 @@ class Machine:
             if self.running:
                 pool.cancel(wait=True)
                 self._collect(pool, block=False)
+                self.arrived += self._in_order.drain()
                 self._keep_arrivals(was_abandoned)
                 self.failed = failed
+            self._throttle.release()
             undone = self._put_back_running()
             if self.recorder is not None and not was_abandoned:
                 self.recorder.stopped(undone, failed, error)
@@ -379,7 +373,7 @@ class Machine:
     def _keep_arrivals(self, was_abandoned: bool) -> None:
         while self.arrived:
             item = self.arrived.popleft()
-            if was_abandoned or isinstance(item, Event) or item.error or hasattr(type(item.output), "__await__"):
+            if was_abandoned or isinstance(item, Event) or item.error or item.output is _TRY_AGAIN:
                 continue
             try:
                 self._complete(item.task, item.trace, item.output)

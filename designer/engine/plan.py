@@ -51,6 +51,8 @@ class NodePlan:
         self.is_end = node.name == graph.end
         self.is_break = node.is_break and node.name != graph.start
         self.for_each = node.for_each
+        self.policy = node.policy
+        self.has_policy = bool(node.policy.given)
         self.joins = bool(incoming) and incoming[0].kind == "flow"
         self.forks = bool(outgoing) and outgoing[0].kind == "flow"
         self.in_flow = self.joins or self.forks or (graph.kind == "flow" and not incoming and not outgoing)

@@ -18,7 +18,6 @@ from designer.engine.trace import CURRENT_CALL, Event, Trace
 
 if TYPE_CHECKING:
     import asyncio
-    from concurrent.futures import Future
 
 # How long a blocking run waits for cancelled nodes to run their `finally` clauses.
 _CLEAN_UP_SECONDS = 1.0
@@ -41,7 +40,6 @@ class Pool:
         self.is_cancelled = False
         self._loop: asyncio.AbstractEventLoop | None = None
         self._jobs: set[asyncio.Task[None]] = set()
-        self._futures: set[Future[Any]] = set()
         self._unstarted: deque[tuple[Task, Trace, Awaitable[Any], Context]] = deque()
         self._is_start_scheduled = False
 
@@ -56,32 +54,9 @@ class Pool:
             self._loop = self._loop or _background_loop()
             self._loop.call_soon_threadsafe(self._start_all)
 
-    def start_thread(self, task: Task, trace: Trace, call: Callable[[], Any]) -> None:
-        def work() -> None:
-            CURRENT_CALL.set(trace)
-            try:
-                self._returned(task, trace, call(), None)
-            except BaseException as error:
-                self._returned(task, trace, None, error)
-
-        threading.Thread(target=copy_context().run, args=(work,), name=f"designer {trace.name}", daemon=True).start()
-
-    def watch(self, task: Task, trace: Trace, future: "Future[Any]", result: Callable[["Future[Any]"], Any]) -> None:
-        def done(_: object) -> None:
-            self._futures.discard(future)
-            try:
-                self._returned(task, trace, result(future), None)
-            except BaseException as error:
-                self._returned(task, trace, None, error)
-
-        self._futures.add(future)
-        future.add_done_callback(done)
-
     def cancel(self, *, wait: bool = False) -> None:
         """Safe from any thread. Outcomes that had already arrived stay in the inbox."""
         self.is_cancelled = True
-        for future in list(self._futures):
-            future.cancel()
         if self._loop is not None and (self._jobs or self._unstarted or self._is_start_scheduled):
             cleaned_up = threading.Event()
             with suppress(RuntimeError):  # The loop has closed, and its tasks with it.

@@ -80,6 +80,10 @@ class Recorder:
         self._look_at_reach(task, trace, frozen_input)
         self._commit(self._entry("step", task, trace, {"input": frozen_input, "output": output}))
 
+    def attempt_failed(self, task: Task, trace: Trace) -> None:
+        task.reads = None
+        self._roll_back(task, trace, self._inputs.get(task))
+
     def settled(self) -> None:
         cursor = self.cursor
         if cursor is not None and cursor.is_over and self.journal.tasks:

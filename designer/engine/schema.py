@@ -19,6 +19,8 @@ from designer.state.values.copying import copy_value
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from designer.batch import Results
+
 _REBUILDING = RLock()
 
 
@@ -95,6 +97,40 @@ class DiagramSchema(Nestable):
         diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps)
         resume_run(diagram, store, version, state)
         return diagram
+
+    def run_many(
+        self,
+        inputs: Iterable[Any],
+        *,
+        concurrency: int = 8,
+        state: BaseModel | Mapping[str, Any] | None = None,
+        store: Any = None,
+        partition: str | None = None,
+        executor: "Executor | None" = None,
+        progress: bool = True,
+        hooks: Iterable[Hook] = (),
+        max_steps: int | None = None,
+        overrides: Mapping[str, Any] | None = None,
+    ) -> "Results":
+        """Run each input on an instance of its own, `concurrency` at a time. A row's failure stops no other.
+
+        With a store, calling this again runs only what is left: no finished row or step is repeated. The rows are
+        stored under `partition`, by default the graph's name. With an executor, the nodes are called there.
+        """
+        from designer.batch import run_many
+
+        options = {"hooks": list(hooks), "max_steps": max_steps, "overrides": overrides}
+        return run_many(
+            self.current(),
+            inputs,
+            concurrency=concurrency,
+            state=state,
+            store=store,
+            partition=partition,
+            executor=executor,
+            progress=progress,
+            **options,
+        )
 
     def draw(
         self,

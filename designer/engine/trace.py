@@ -138,6 +138,16 @@ class Trace:
         return [payload for kind, payload in self.notes if kind == "chunk"]
 
     @property
+    def failed_attempts(self) -> list[str]:
+        """For a node with `retries`, why each attempt before this one failed."""
+        return [payload for kind, payload in self.notes if kind == "attempt"]
+
+    @property
+    def model_calls(self) -> list[dict[str, Any]]:
+        """Each request to a model: its `messages`, `content`, `tool_calls`, token counts, `seconds` and `source`."""
+        return [payload for kind, payload in self.notes if kind == "model"]
+
+    @property
     def context_reads(self) -> set[str]:
         """The keys read through Context. In a nested graph, those of the shared state are ``"shared.key"``."""
         return self._through_context("reads")

@@ -13,6 +13,7 @@ from designer.export.limits import check_size
 from designer.graph import Binding, Edge, Graph, Kind, Node
 from designer.graph.grammar import parse_mapping
 from designer.graph.mapping import DEFAULT_MAPPING, PortMapping, format_mapping
+from designer.graph.policy import Policy
 
 FORMAT = "designer-graph"
 VERSION = 1
@@ -25,6 +26,10 @@ class _Node(BaseModel):
     for_each: list[int | str] = []
     filter: bool = False
     flat: bool = False
+    concurrency: int | None = None
+    retries: int | None = None
+    backoff: int | float | None = None
+    timeout: int | float | None = None
     graph: "_Graph | None" = None
 
 
@@ -89,7 +94,7 @@ def _dump(graph: Graph, conditions: bool, state: bool) -> dict[str, Any]:
     def options(node: Node) -> dict[str, Any]:
         nested = node.nested and _dump(node.nested, conditions, state)
         flags = {"is_break": node.is_break, "for_each": node.for_each, "filter": node.filter, "flat": node.flat}
-        return _set_only({"function": node.label, **flags, "graph": nested})
+        return _set_only({"function": node.label, **flags}) | node.policy.given | _set_only({"graph": nested})
 
     bindings = graph.bindings if state else ()
     return {
@@ -117,6 +122,7 @@ def _load(saved: _Graph) -> Graph:
             for_each=tuple(each.for_each),
             filter=each.filter,
             flat=each.flat,
+            policy=Policy(each.concurrency, each.retries, each.backoff, each.timeout),
             declared=True,
         )
         for each in saved.nodes

@@ -13,6 +13,7 @@ from designer.errors import did_you_mean
 from designer.graph.grammar import Endpoint, ParsedEdge, parse_edge, parse_half_edge
 from designer.graph.mapping import Port, PortMapping
 from designer.graph.model import END, KINDS, START, Binding, Edge, Graph, Kind, Location, Node
+from designer.graph.policy import NO_POLICY, Policy
 from designer.graph.problems import EdgeSyntaxError, GraphError, Problem
 
 
@@ -62,6 +63,7 @@ class GraphBuilder:
         for_each: Iterable[Port] = (),
         filter: bool = False,
         flat: bool = False,
+        policy: Policy = NO_POLICY,
         as_start: bool = False,
         as_end: bool = False,
         location: Location | None = None,
@@ -79,6 +81,7 @@ class GraphBuilder:
             for_each=ports or old.for_each,
             filter=filter or old.filter,
             flat=flat or old.flat,
+            policy=old.policy if policy == NO_POLICY else self._policy(name, old.policy, policy, location),
             declared=True,
             location=old.location if old.declared and keeps_func else location,
         )
@@ -166,6 +169,16 @@ class GraphBuilder:
         elif (node.filter or node.flat) and not node.for_each:
             option = "filter" if node.filter else "flat"
             yield "no-for-each", f"{name!r} has {option} but no for_each.", "Name the ports to iterate: for_each=[0]."
+        if node.nested is not None and (node.policy.retries or node.policy.timeout):
+            option = "retries" if node.policy.retries else "timeout"
+            yield "bad-option", f"{name!r} is a nested graph, which takes no {option}.", "Set it on the nodes inside."
+
+    def _policy(self, name: str, old: Policy, new: Policy, location: Location | None) -> Policy:
+        usable = new.given
+        for option, wanted in new.faults():
+            message = f"The {option} of {name!r} must be {wanted}, not {usable.pop(option)!r}."
+            self._report(Problem("bad-option", message, "", location, nodes=(name,)))
+        return old._replace(**usable) if usable else old
 
     def _parse(self, parse: Callable[[str], ParsedEdge], text: str, location: Location | None) -> ParsedEdge | None:
         try:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from designer.graph.mapping import DEFAULT_MAPPING, Port, PortMapping
+from designer.graph.policy import NO_POLICY, Policy
 
 Kind = Literal["flow", "decision"]
 KINDS: tuple[Kind, ...] = ("flow", "decision")
@@ -40,6 +41,7 @@ class Node:
     for_each: tuple[Port, ...] = ()
     filter: bool = False
     flat: bool = False
+    policy: Policy = NO_POLICY
     declared: bool = False
     """False for a node that only edges name."""
     location: Location | None = None

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from designer.errors import did_you_mean
+from designer.graph.policy import Policy
 from designer.source.names import Names
 
 PARAMETERS = {
@@ -13,6 +14,7 @@ PARAMETERS = {
     "V": (
         *("name", "func", "inputs", "outputs", "func_name", "is_break"),
         *("for_each", "filter", "flat", "as_start", "as_end"),
+        *Policy._fields,
     ),
     "E": ("edge_string", "cond", "type"),
     "Scope": ("type",),

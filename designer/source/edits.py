@@ -24,6 +24,10 @@ class AddNode(BaseEdit):
     for_each: list[int | str] = []
     filter: bool = False
     flat: bool = False
+    concurrency: int | None = None
+    retries: int | None = None
+    backoff: int | float | None = None
+    timeout: int | float | None = None
 
 
 class UpdateNode(BaseEdit):
@@ -37,6 +41,10 @@ class UpdateNode(BaseEdit):
     for_each: list[int | str] | None = None
     filter: bool | None = None
     flat: bool | None = None
+    concurrency: int | Literal[""] | None = None
+    retries: int | Literal[""] | None = None
+    backoff: int | float | Literal[""] | None = None
+    timeout: int | float | Literal[""] | None = None
 
 
 class SetArgument(BaseEdit):

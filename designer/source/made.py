@@ -93,7 +93,7 @@ class LastBuild:
 
 
 def _options(node: Node) -> tuple[object, ...]:
-    return node.is_break, node.for_each, node.filter, node.flat
+    return node.is_break, node.for_each, node.filter, node.flat, node.policy
 
 
 def _identity(link: Link) -> tuple[object, ...]:
@@ -158,6 +158,7 @@ class Replay:
             for_each=node.for_each,
             filter=node.filter,
             flat=node.flat,
+            policy=node.policy,
             as_start=node.name == self._last.graph.start,
             as_end=node.name == self._last.graph.end,
             location=location,

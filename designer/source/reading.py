@@ -7,6 +7,7 @@ from typing import Any
 
 from designer.graph import Graph, GraphBuilder, Kind, Location, Problem
 from designer.graph.grammar import parse_edge, parse_half_edge
+from designer.graph.policy import Policy
 from designer.source.blocks import Block
 from designer.source.calls import COMPUTED, Call, Code, is_data, language_call, literal
 from designer.source.errors import MOST_NODES, SourceError
@@ -161,7 +162,7 @@ class Reading:
     def _read_node(self, name: str, site: Site) -> None:
         call = site.call
         self.declarations.setdefault(name, []).append(site)
-        options = {key: call.value(key) for key in (*FLAGS, "for_each", "func_name")}
+        options = {key: call.value(key) for key in (*FLAGS, *Policy._fields, "for_each", "func_name")}
         if COMPUTED in options.values():
             site.is_plain = False
             options = {key: None if value is COMPUTED else value for key, value in options.items()}
@@ -174,6 +175,7 @@ class Reading:
             label=str(options["func_name"] or func or "") or None,
             nested=self._nested(func.node) or self.replay.nested(name, func) if func and func.node else None,
             for_each=ports if isinstance(ports, list) else (),
+            policy=Policy(*(options[key] for key in Policy._fields)),
             location=self.locate(call.node),
             **{flag: bool(options[flag]) for flag in FLAGS},
         )

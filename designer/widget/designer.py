@@ -20,6 +20,8 @@ from designer.widget.run import RunController, RunOptions
 class Designer(Frontend):
     """Edit a graph on a canvas, and step through its runs.
 
+    Given a `Debugger` in place of a schema, it shows that run.
+
     Edits are written to the cell or file that defines the graph. `input`, `state` and `store` are for its runs,
     which have a thread of their own unless `thread` is ``"kernel"``. One action pauses by itself after
     `step_limit` steps. Running the editor's cell again closes it, and the new editor takes over its run.
@@ -27,7 +29,7 @@ class Designer(Frontend):
 
     def __init__(
         self,
-        schema: DiagramSchema | OpenGraph,
+        schema: DiagramSchema | Debugger | OpenGraph,
         input: Any = None,
         state: Any = None,
         store: Any = None,
@@ -39,6 +41,9 @@ class Designer(Frontend):
         if thread not in ("worker", "kernel"):
             raise UsageError(f"thread must be 'worker' or 'kernel', not {thread!r}.")
         options = RunOptions(input, state, None if store is None else open_store(store), thread, step_limit, executor)
+        debugger = None
+        if isinstance(schema, Debugger):
+            debugger, schema = schema, schema.schema
         host = current_host()
         workspace = workspace_of(host)
         self._cell = host.running_cell()
@@ -51,6 +56,8 @@ class Designer(Frontend):
         DocumentService(self._channel, self._document)
         canvas.attach(self._channel, self._document, host)
         self._run = RunController(self._channel, self._document, host, options)
+        if debugger is not None:
+            self._run.session.take_over(debugger)
         serve_exports(self._channel, self._document, lambda: self._run.session.debugger)
         self._is_replaced = False
         self._stop_watching = host.before_cell(self._close_if_replaced)

@@ -1,8 +1,9 @@
-"""Breaks and snapshots (spec/dsl.md, section 8)."""
+"""Breaks and snapshots."""
 
 import json
 
 from designer import Define, E, V
+from tests.language.graphs import single
 
 
 def test_the_run_stops_before_the_break_node_and_resumes_in_it():
@@ -66,3 +67,14 @@ def test_a_snapshot_survives_json_and_restores_state_position_and_nodes():
     assert (new.finished, new.output, new.run_uid) == (False, "egg", old.run_uid)
     assert new.run_all("jam") == {"basket": "egg+jam", "first": "egg"}
     assert old.run_all("oat") == {"basket": "egg+oat", "first": "egg"}
+
+
+def test_a_diagram_containing_a_flow_can_be_restored():
+    Size = single(len)
+    with Define("mixed", type="decision") as Mixed:
+        V("size", Size, inputs=["Start"], outputs=["State/length"])
+        V("wait", is_break=True, inputs=["size", "State/length(size)"], outputs=["End"])
+    old, new = Mixed(), Mixed()
+    old.run_all("four")
+    new.load_state(json.loads(json.dumps(old.dump_state())))
+    assert new.run_all({"ok": True}) == {"ok": True, "size": 4}

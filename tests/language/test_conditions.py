@@ -1,4 +1,4 @@
-"""Condition objects (spec/dsl.md, section 6)."""
+"""Condition objects."""
 
 from designer import Condition, Define, V
 

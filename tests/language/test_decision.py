@@ -1,8 +1,11 @@
-"""Decision diagrams (spec/dsl.md, section 6)."""
+"""Decision diagrams."""
 
 from itertools import islice
 
+import pytest
+
 from designer import Define, E, V
+from tests.language.graphs import single
 
 
 def test_the_true_condition_wins_and_the_default_takes_the_rest():
@@ -56,3 +59,21 @@ def test_a_loop_has_no_step_limit():
     with Define("count", type="decision") as Count:
         V("up", lambda n: n + 1, inputs=["Start"], outputs=[("End", lambda n: n == 10_000), "up"])
     assert Count().run_all(0) == 10_000
+
+
+def test_an_instance_can_run_again_after_a_failed_or_abandoned_run():
+    d = single(lambda n: 10 // n, "decision")()
+    with pytest.raises(ValueError, match="work"):
+        d.run_all(0)
+    assert d.run_all(5) == 2
+    for _ in d.run(1):
+        break
+    assert d.run_all(2) == 5
+
+
+def test_no_true_condition_and_no_default_names_the_node():
+    with Define("gate", type="decision") as Gate:
+        V("turnstile", inputs=["Start"], outputs=[("End", lambda n: n > 0)])
+    assert Gate().run_all(1) == 1
+    with pytest.raises(ValueError, match="turnstile"):
+        Gate().run_all(0)

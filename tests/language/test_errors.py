@@ -1,8 +1,9 @@
-"""Errors (spec/dsl.md, section 11). Only the type and the name of the culprit are fixed."""
+"""Errors."""
 
 import pytest
 
-from designer import Define, E, V
+from designer import Define, E, Scope, V
+from tests.language.graphs import Log, single, two_turns
 
 
 def test_a_malformed_edge_string():
@@ -86,3 +87,62 @@ def test_a_failing_node_a_missing_path_and_a_missing_state_key():
         D().run_all({"other": 1})
     with pytest.raises(AttributeError, match="currency"):
         D().run_all({"divisor": 2})
+
+
+def test_a_cycle_of_flow_edges_is_refused():
+    with pytest.raises(ValueError, match="hen|egg"):
+        with Define("d"):
+            E("Start->hen")
+            E("hen->egg")
+            E("egg->hen(again)")
+            E("egg->End")
+
+
+def test_a_flow_scope_with_two_exits_is_refused():
+    with pytest.raises(ValueError, match="fork|north|south"):
+        with Define("d", type="decision"):
+            E("Start->fork")
+            with Scope("flow"):
+                V("fork", outputs=["north", "south"])
+            E("north->End")
+            E("south->End")
+
+
+def test_a_dead_end_is_named():
+    with pytest.raises(ValueError, match="siding"):
+        with Define("d"):
+            V("Start", outputs=["siding", "End"])
+
+
+def test_a_nested_break_in_a_flow_scope_is_refused():
+    Inner = two_turns(Log())
+    with pytest.raises(ValueError, match="assembly"):
+        with Define("assembly", type="decision"):
+            E("Start->fork")
+            with Scope("flow"):
+                V("gate", Inner, inputs=["fork"])
+                V("join", inputs=["gate(a)", "fork(b)"])
+            E("join->End")
+
+
+def test_an_override_must_name_a_node():
+    with pytest.raises(ValueError, match="wrok"):
+        single(abs)(wrok=len)
+
+
+def test_filter_needs_for_each():
+    with pytest.raises(ValueError, match="work"):
+        single(list, filter=True)
+
+
+def test_a_factory_may_be_called_inside_a_define_block():
+    with Define("outer") as Outer:
+        V("sub", single(abs), inputs=["Start"], outputs=["End"])
+    assert Outer().run_all(-2) == 2
+
+
+def test_a_rejected_define_leaves_no_trace():
+    with pytest.raises(ValueError, match="spiral"):
+        with Define("d", type="spiral"):
+            pass
+    assert single(abs)().run_all(-1) == 1

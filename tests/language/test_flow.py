@@ -1,8 +1,11 @@
-"""Flow diagrams, instances and traces (spec/dsl.md, sections 2, 5 and 10)."""
+"""Flow diagrams, instances and traces."""
 
 import asyncio
 
+import pytest
+
 from designer import Define, E, V
+from tests.language.graphs import after, single
 
 
 def invoice():
@@ -91,3 +94,54 @@ def test_start_and_end_can_be_renamed_and_nodes_declared_late():
         assert V("trim", lambda text: text.strip(), as_start=True) == "trim"
         V("upper", lambda s: s.upper(), as_end=True)
     assert Shout().run_all({"text": " hey "}) == "HEY"
+
+
+def test_none_travels_through_a_flow():
+    with Define("quiet") as Quiet:
+        V("nothing", lambda x: None, inputs=["Start"], outputs=["End(got)"])
+    d = Quiet()
+    assert (d.run_all(1), d.finished) == ({"got": None}, True)
+
+
+def test_a_failure_cancels_the_other_branches():
+    late = []
+
+    async def fail(x):
+        await asyncio.sleep(0.01)
+        raise KeyError("gone")
+
+    async def slow(x):
+        late.append(await after(10))
+
+    with Define("pair") as Pair:
+        V("fail", fail, inputs=["Start"], outputs=["End(a)"])
+        V("slow", slow, inputs=["Start"], outputs=["End(b)"])
+
+    async def main():
+        with pytest.raises(ValueError, match="fail"):
+            async for _ in Pair().arun(0):
+                pass
+        await after(25)
+
+    asyncio.run(main())
+    assert late == []
+
+
+def test_the_original_exception_is_the_cause():
+    with pytest.raises(ValueError, match="work") as caught:
+        single(lambda n: 1 / n)().run_all(0)
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+@pytest.mark.filterwarnings("ignore:coroutine")
+def test_awaitable_results_are_awaited():
+    assert single(lambda n: after(n))().run_all(1) == 1
+
+
+def test_asyncio_is_left_unpatched():
+    assert single(after)().run_all(0) == 0
+    assert asyncio.run.__module__ == "asyncio.runners"
+
+
+def test_arun_all_returns_the_output():
+    assert asyncio.run(single(after)().arun_all(1)) == 1

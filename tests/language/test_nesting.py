@@ -1,14 +1,7 @@
-"""Diagrams used as nodes (spec/dsl.md, section 9)."""
-
-from typing import Annotated
-
-from pydantic import BaseModel
+"""Diagrams used as nodes."""
 
 from designer import Define, E, V
-
-
-class Log(BaseModel):
-    seen: Annotated[list, list.append] = []
+from tests.language.graphs import Log, Tally, single, two_turns
 
 
 def wrap(inner, kind):
@@ -59,3 +52,17 @@ def test_an_inner_break_pauses_every_level():
     assert (d.output, d.finished) == ("ship ok?", False)
     assert [t.name for t in d.run("yes")] == ["sub.sub.reply", "sub.sub.End", "sub.sub", "sub.End", "sub", "End"]
     assert (d.output, d.finished) == ("yes", True)
+
+
+def test_parallel_runs_of_a_nested_diagram_do_not_share_nodes():
+    assert sorted(single(single(Tally()), for_each=[0])().run_all([1, 10, 100])) == [1, 10, 100]
+
+
+def test_a_paused_inner_diagram_writes_nothing_to_outer_state():
+    Inner = two_turns(Log())
+    with Define("outer", type="decision", state=Log()) as Outer:
+        V("sub", Inner, inputs=["Start"], outputs=["State/seen", "End"])
+    d = Outer()
+    d.run_all("question")
+    d.run_all("answer")
+    assert d.state.seen == ["answer"]

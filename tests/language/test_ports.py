@@ -1,4 +1,4 @@
-"""Edge strings and port mappings (spec/dsl.md, sections 3 and 4)."""
+"""Edge strings and port mappings."""
 
 from types import SimpleNamespace
 
@@ -81,3 +81,33 @@ def test_json_renderer_fills_keys_and_values():
     card = JsonRenderer({"{{ kind }}_card": ["  {{ who }} <{{ shop }}> ", 4, None]}, shop="Nib", kind="gift")
     assert card(who="Ida") == {"gift_card": ["Ida <Nib>", 4, None]}
     assert card(shop="Quill") == {"gift_card": ["<Quill>", 4, None]}
+
+
+def test_dict_keys_beat_dict_methods():
+    with Define("cart") as Cart:
+        E("Start->End(a=items, b=keys, c=values.0)")
+    assert Cart().run_all({"items": 1, "keys": 2, "values": [3]}) == {"a": 1, "b": 2, "c": 3}
+
+
+def test_a_dict_whose_only_key_is_zero_stays_a_dict():
+    with Define("votes", type="decision") as Votes:
+        V("count", lambda x: {0: x}, inputs=["Start"], outputs=["End", "State/votes"])
+    assert Votes().run_all("nay") == {0: "nay"}
+
+
+def test_names_may_use_any_letters_or_only_digits():
+    with Define("names") as Names:
+        V("größe", len)
+        V("2", lambda n: n * 2)
+        E("Start->größe(0=名前)")
+        E("größe->2")
+        E("2->End")
+    assert Names().run_all({"名前": "abc"}) == 6
+
+
+def test_several_edges_may_discard_or_spread():
+    with Define("gather") as Gather:
+        V("a", inputs=["Start"], outputs=["End(_)"])
+        V("b", inputs=["Start"], outputs=["End(_)"])
+        V("c", inputs=["Start"], outputs=["End(**=left, **=right)"])
+    assert Gather().run_all({"left": {"x": 1}, "right": {"y": 2}}) == {"x": 1, "y": 2}

@@ -1,6 +1,9 @@
-"""Flow and decision edges in one diagram (spec/dsl.md, section 9)."""
+"""Flow and decision edges in one diagram."""
+
+import operator
 
 from designer import Define, E, Scope, V
+from tests.language.graphs import scoped_tally
 
 
 def test_a_flow_scope_runs_again_on_each_turn_of_a_loop():
@@ -48,3 +51,29 @@ def test_a_scope_uses_the_state_of_its_diagram():
     d = Tip()
     assert d.run_all({"bill": 200, "rate": 15}) == 230
     assert d.state.model_dump() == {"rate": 15, "tip": 30}
+
+
+def test_leaving_a_scope_returns_to_the_enclosing_one():
+    with Define("three deep", type="decision") as Deep:
+        E("Start->fork")
+        with Scope("flow"):
+            E("fork->pick")
+            with Scope("decision"):
+                V("flip", operator.neg, inputs=[("pick", lambda n: n < 0)], outputs=["picked"])
+                E("pick->picked")
+            V("side", inputs=["fork"])
+            V("join", inputs=["picked(size)", "side(raw)"])
+        E("join->End")
+    assert Deep().run_all(-4) == {"size": 4, "raw": -4}
+
+
+def test_a_stateful_node_in_a_scope_remembers():
+    d = scoped_tally()
+    assert [d.run_all(n)["total"] for n in (1, 2, 3)] == [1, 3, 6]
+
+
+def test_scope_nodes_are_traced_as_the_diagrams_own():
+    d = scoped_tally()
+    traces = list(d.run(1, trace_nested=False))
+    assert [t.name for t in traces] == ["Start", "pick", "tally", "picked", "End"]
+    assert {t.run_uid for t in traces} == {d.run_uid}

@@ -1,7 +1,5 @@
 import pytest
 
-from tests.store.redis_server import redis_server, redis_url  # noqa: F401
-
 pytest.register_assert_rewrite("designer.store.contract")
 
 

@@ -74,6 +74,7 @@ def _edits(graph: Graph, names: dict[str, str]) -> Iterator[Edit]:
                 for_each=list(node.for_each),
                 filter=node.filter,
                 flat=node.flat,
+                **node.policy.given,
             )
     for link in links:
         source, target = ends(renamed(link, names))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from designer.graph import Edge, Kind, Node
 from designer.graph.mapping import Port
 from designer.graph.model import END, START
+from designer.graph.policy import NO_POLICY, Policy
 from designer.source.calls import Code, literal
 from designer.source.edits import AddNode, RemoveNode, RenameNode, SetArgument, UpdateNode
 from designer.source.errors import EditError
@@ -37,6 +38,7 @@ def add_node(draft: Draft, edit: AddNode) -> None:
         for_each=_ports(edit.for_each),
         filter=edit.filter,
         flat=edit.flat,
+        policy=_policy(NO_POLICY, edit),
         declared=True,
     )
     _expect(draft, node)
@@ -62,6 +64,7 @@ def update_node(draft: Draft, edit: UpdateNode) -> None:
         for_each=for_each,
         filter=old.filter and keeps_batch and not edit.flat if edit.filter is None else edit.filter,
         flat=old.flat and keeps_batch and not edit.filter if edit.flat is None else edit.flat,
+        policy=_policy(old.policy, edit),
     )
     before, after = _options(draft, old), _options(draft, new)
     if before == after:
@@ -168,7 +171,16 @@ def _options(draft: Draft, node: Node) -> dict[str, str | None]:
         "for_each": f"[{ports}]" if ports else None,
         "filter": "True" if node.filter else None,
         "flat": "True" if node.flat else None,
+        **{option: None if value is None else repr(value) for option, value in node.policy._asdict().items()},
     }
+
+
+def _policy(old: Policy, edit: AddNode | UpdateNode) -> Policy:
+    given = {option: value for option in Policy._fields if (value := getattr(edit, option)) is not None}
+    new = old._replace(**{option: None if value == "" else value for option, value in given.items()})
+    for option, wanted in new.faults():
+        raise EditError(f"The {option} of {edit.name!r} must be {wanted}, not {given[option]!r}.")
+    return new
 
 
 def _declarations(draft: Draft, name: str) -> list[Site]:
@@ -196,7 +208,7 @@ def _declare(draft: Draft, name: str, options: dict[str, str], func: Code | None
 
 def _gives(site: Site, parameter: str) -> bool:
     value = site.call.value(parameter)
-    return bool(value) or (parameter == "for_each" and isinstance(value, int))
+    return bool(value) or (parameter in ("for_each", *Policy._fields) and isinstance(value, int | float))
 
 
 def _clear(draft: Draft, name: str, parameter: str) -> None:

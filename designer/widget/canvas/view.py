@@ -110,6 +110,7 @@ class _Elements:
             for_each=list(node.for_each),
             filter=node.filter,
             flat=node.flat,
+            policy=node.policy.given,
             place=_place(self._placed.nodes[name]),
             line=origin.line if origin else None,
             by_code=origin is not None and origin.by_code,

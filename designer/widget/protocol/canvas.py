@@ -53,6 +53,8 @@ class NodeView(ElementView):
     for_each: list[int | str]
     filter: bool
     flat: bool
+    policy: dict[str, float]
+    """Those of concurrency, retries, backoff and timeout that are set."""
     place: Place
 
 

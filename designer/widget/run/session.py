@@ -104,6 +104,13 @@ class Session:
         self._started_with = None
         self.adopt(opened)
 
+    def take_over(self, debugger: Debugger) -> None:
+        """Show a run that was begun elsewhere, with its breakpoints."""
+        if debugger is not self.debugger:
+            self.breakpoints, self._started_with = debugger.breakpoints, None
+            debugger.names = debugger.names or self.document.root.buffer.namespace
+            self.adopt(debugger)
+
     def adopt(self, debugger: Debugger) -> Debugger:
         self.end()
         self.debugger = debugger

@@ -7,6 +7,13 @@ import { CallableField, DeleteButton, Heading, LinkList, NameField, useDescripti
 
 type NodeChange = Omit<Extract<Edit, { op: "update_node" }>, "op" | "name">;
 
+const POLICY = [
+  ["concurrency", "At once", "no limit"],
+  ["retries", "Retries", "0"],
+  ["backoff", "Back-off", "1 s, doubling"],
+  ["timeout", "Time-out", "none (seconds)"],
+] as const;
+
 function parsePorts(text: string): (string | number)[] {
   const names = text.split(/[\s,[\]'"]+/).filter(Boolean);
   return names.map((name) => (/^\d+$/.test(name) ? Number(name) : name));
@@ -26,6 +33,12 @@ export function NodeProperties({ node }: { node: NodeItem }) {
       </>
     );
   }
+  const setNumber = (option: (typeof POLICY)[number][0], label: string, text: string) => {
+    const isWhole = option === "concurrency" || option === "retries";
+    if ((isWhole ? /^\d*$/ : /^(\d*\.?\d+)?$/).test(text)) return update({ [option]: text && Number(text) });
+    editor.notice.value = `${label} takes ${isWhole ? "a whole number" : "a number of seconds"}, not "${text}".`;
+    return false;
+  };
   const disabled = node.by_code;
   const arriving = links.filter((link) => (link.type === "edge" ? link.target === node.name : link.access === "read"));
   const ports = [...new Set(arriving.flatMap((link) => link.terms.map(([port]) => port)))];
@@ -90,6 +103,21 @@ export function NodeProperties({ node }: { node: NodeItem }) {
           onCommit={(flat) => update({ flat })}
         />
       </Section>
+      {node.func && (
+        <Section title="Calls">
+          {POLICY.filter(([option]) => !node.nested || option === "concurrency").map(([option, label, placeholder]) => (
+            <Field key={option} label={label}>
+              <TextInput
+                label={label}
+                value={String(node.policy[option] ?? "")}
+                placeholder={placeholder}
+                disabled={disabled}
+                onCommit={(text) => setNumber(option, label, text.trim())}
+              />
+            </Field>
+          ))}
+        </Section>
+      )}
       <LinkList title="In" links={arriving} />
       <LinkList title="Out" links={links.filter((link) => !arriving.includes(link))} />
     </>

@@ -114,6 +114,8 @@ export interface NodeView {
   for_each: (number | string)[];
   filter: boolean;
   flat: boolean;
+  /** Those of concurrency, retries, backoff and timeout that are set. */
+  policy: Record<string, number>;
   place: Place;
 }
 

@@ -27,6 +27,10 @@ export interface AddNode {
   for_each?: (number | string)[];
   filter?: boolean;
   flat?: boolean;
+  concurrency?: number | null;
+  retries?: number | null;
+  backoff?: number | null;
+  timeout?: number | null;
 }
 
 /** Put the edges that join these nodes to each other in a ``with Scope(kind)`` block. */
@@ -160,6 +164,10 @@ export interface UpdateNode {
   for_each?: (number | string)[] | null;
   filter?: boolean | null;
   flat?: boolean | null;
+  concurrency?: number | "" | null;
+  retries?: number | "" | null;
+  backoff?: number | "" | null;
+  timeout?: number | "" | null;
 }
 
 /** `index` is a position in `Source.scopes`. */

@@ -1,0 +1,140 @@
+"""Make one call of a node's function: here, on a thread, or on an executor, and within its time limit.
+
+Whatever is not called on the spot becomes an awaitable, which the machine's pool sees through to its end.
+"""
+
+import threading
+from collections.abc import Awaitable, Callable
+from contextvars import copy_context
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from designer.engine.errors import NodeError, NodeTimeout, ShippingError
+from designer.engine.instance import Callee, Instance
+from designer.engine.tasks import Task, without_our_frames
+from designer.engine.trace import Trace
+from designer.errors import UsageError, describe, listing
+from designer.graph.ports import PathError, as_arguments
+from designer.state.context import Context
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+
+class Workers:
+    """An executor, and which calls it gets: those that can run side by side, or with `takes_all`, every one."""
+
+    def __init__(self, executor: Any, *, takes_all: bool = False) -> None:
+        from concurrent.futures import Executor, ThreadPoolExecutor
+
+        if not isinstance(executor, Executor) and callable(getattr(executor, "get_executor", None)):
+            executor = executor.get_executor(pure=False)
+        if not isinstance(executor, Executor):
+            raise UsageError(f"executor is a concurrent.futures.Executor or a Dask client, not {executor!r}.")
+        self._executor: Executor = executor
+        self._shares_memory = isinstance(executor, ThreadPoolExecutor)
+        self._takes_all = takes_all
+
+    def takes(self, task: Task, callee: Callee) -> bool:
+        # A stateful node changes itself, and Context is the live state: neither can be left to a copy.
+        if callee.is_stateful or (callee.is_async if self._shares_memory else callee.context is not None):
+            return False
+        return self._takes_all or any(each.node.in_flow for each in (task, *task.ancestors()))
+
+    def submit(self, trace: Trace, func: Any, args: list[Any], kwargs: dict[str, Any]) -> Awaitable[Any]:
+        if self._shares_memory:
+            return _Pending(self._executor.submit(copy_context().run, partial(func, *args, **kwargs)))
+        from designer.engine.shipping import Shipment, call_shipped
+
+        shipment = Shipment(func, args, kwargs)
+        return _Pending(self._executor.submit(call_shipped, shipment.payload), partial(shipment.unpack, trace=trace))
+
+
+class _Pending:
+    """A future as an awaitable. Closing it, as one closes a coroutine that never began, cancels the future."""
+
+    def __init__(self, future: "Future[Any]", unpack: Callable[[Any], Any] | None = None) -> None:
+        self._future, self._unpack = future, unpack
+
+    def __await__(self) -> Any:
+        from asyncio import wrap_future
+
+        result = yield from wrap_future(self._future).__await__()
+        return result if self._unpack is None else self._unpack(result)
+
+    def close(self) -> None:
+        self._future.cancel()
+
+
+def call(task: Task, trace: Trace, callee: Callee, root: Instance, workers: Workers | None, *, streams: bool) -> Any:
+    """The output, or an awaitable of it. `workers`, if given, take the call."""
+    args, kwargs = as_arguments(trace.input_)
+    if callee.context is not None:
+        trace.context = Context(task.frame.instance, root, trace.emit)
+        callee.context.insert(trace.context, args, kwargs)
+    timeout = task.node.policy.timeout
+    if workers is not None:
+        output: Any = workers.submit(trace, callee.func, args, kwargs)
+    elif not callee.is_async and (timeout is not None or (streams and callee.context is not None)):
+        # Only from another thread can a blocking call be given up on, or its chunks be passed on while it runs.
+        output = _on_thread(partial(callee.func, *args, **kwargs), f"designer {trace.name}")
+    else:
+        output = callee.func(*args, **kwargs)
+    return output if timeout is None else _within(timeout, output)
+
+
+def failure(task: Task, trace: Trace, cause: BaseException) -> BaseException:
+    """The error to raise for what a call raised. An interrupt stays as it is."""
+    if not (isinstance(cause, Exception) or type(cause).__name__ == "CancelledError"):
+        return cause
+    cause = without_our_frames(cause)
+    message = f"Node {task.name!r} raised {describe(cause)}"
+    if isinstance(cause, ShippingError | NodeTimeout):
+        message = f"Node {task.name!r} failed: {cause}"
+    elif isinstance(cause, PathError) and cause.__traceback__ and not cause.__traceback__.tb_next:
+        message = f"Node {task.name!r} cannot be called: {cause}"
+    elif isinstance(cause, TypeError) and cause.__traceback__ is None:
+        ports = f"the ports {listing(trace.input_)}" if trace.input_ else "no ports"
+        message += f". It was given {ports}; edges name them, as in 'a->{task.node.name}(x=field)'."
+    if attempts := len(trace.failed_attempts):
+        message += f" (attempt {attempts + 1} of {attempts + 1})"
+    error = task.error(NodeError, message)
+    error.__cause__ = cause
+    return error
+
+
+async def after(seconds: float, value: object) -> object:
+    from asyncio import sleep
+
+    return await sleep(seconds, value)
+
+
+async def _within(seconds: float, output: Any) -> Any:
+    import asyncio
+
+    limit = asyncio.timeout(seconds)
+    try:
+        async with limit:
+            while hasattr(type(output), "__await__"):
+                output = await output
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise NodeTimeout(f"it gave no result within its timeout of {seconds:g} s.") from None
+    return output
+
+
+def _on_thread(work: Callable[[], Any], name: str) -> Awaitable[Any]:
+    from concurrent.futures import Future
+
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), name=name, daemon=True).start()
+    return _Pending(future)

@@ -1,0 +1,15 @@
+import os
+
+import pytest
+
+from tests.graphs import Calls
+from tests.store.redis_server import redis_server, redis_url  # noqa: F401
+
+# Set for the kernels and processes that tests start too: nothing may find a key, and so reach a hosted model.
+for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    del os.environ[name]
+
+
+@pytest.fixture
+def calls():
+    return Calls()
