@@ -1,5 +1,6 @@
 """The base of every exception that we raise, and the wording that messages share."""
 
+import sys
 from collections.abc import Iterable
 
 _MOST_NAMES_LISTED = 12
@@ -11,6 +12,11 @@ class DesignerError(Exception):
 
 class UsageError(DesignerError, ValueError):
     """A call cannot be honoured with these arguments, or at this point of a run."""
+
+
+def missing_extra(feature: str, extra: str, package: str) -> str:
+    """What to tell someone who lacks an optional dependency. It names that package, since ours is not on an index."""
+    return f"{feature} needs {package} (the `{extra}` extra). Install it: {sys.executable} -m pip install {package}"
 
 
 def listing(names: Iterable[object]) -> str:

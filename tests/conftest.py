@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.chat.server import openai_server  # noqa: F401
 from tests.graphs import Calls
 from tests.store.redis_server import redis_server, redis_url  # noqa: F401
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from designer.cli.console import tell
-from designer.errors import UsageError
+from designer.errors import UsageError, missing_extra
 from designer.export.files import write_text
 
 NOTEBOOK = "support_triage.ipynb"
@@ -17,7 +17,7 @@ NOTEBOOK = "support_triage.ipynb"
 def open_demo(folder: Path, lab_arguments: list[str]) -> int:
     """A copy that is already there has the user's edits, and is opened as it is."""
     if find_spec("jupyterlab") is None:
-        raise UsageError(f"The demo needs JupyterLab. Install it: {sys.executable} -m pip install jupyterlab")
+        raise UsageError(missing_extra("The demo", "lab", "jupyterlab"))
     copy = folder / NOTEBOOK
     if not copy.exists():
         try:

@@ -7,6 +7,7 @@ from designer.export.json_format import from_json, to_json
 from designer.export.loading import LoadError, load
 from designer.export.mermaid import to_mermaid
 from designer.export.python import Exported, to_module, to_notebook
+from designer.export.regression import to_pytest
 from designer.export.svg import to_svg
 
 __all__ = [
@@ -22,5 +23,6 @@ __all__ = [
     "to_mermaid",
     "to_module",
     "to_notebook",
+    "to_pytest",
     "to_svg",
 ]

@@ -2,6 +2,7 @@
 
 from designer.source.blocks import Block
 from designer.source.calls import Code
+from designer.source.chats import ChatCall
 from designer.source.edits import (
     AddField,
     AddFunction,
@@ -18,7 +19,8 @@ from designer.source.edits import (
     RemoveScope,
     RenameNode,
     RenameStateKey,
-    SetArgument,
+    SetChatOption,
+    SetPrompt,
     SetValidate,
     UpdateEdge,
     UpdateField,
@@ -42,6 +44,7 @@ __all__ = [
     "AddScope",
     "AddStateClass",
     "Block",
+    "ChatCall",
     "Code",
     "Connect",
     "Disconnect",
@@ -60,7 +63,8 @@ __all__ = [
     "Replacement",
     "Resolver",
     "ScopeBlock",
-    "SetArgument",
+    "SetChatOption",
+    "SetPrompt",
     "SetValidate",
     "Signature",
     "Source",

@@ -7,7 +7,7 @@ from typing import Any
 
 from designer.errors import did_you_mean
 from designer.graph.policy import Policy
-from designer.source.names import Names
+from designer.source.names import Names, dotted
 
 PARAMETERS = {
     "Define": ("diagram_name", "type", "state", "validate", "first_match"),
@@ -32,6 +32,17 @@ class Code:
     node: ast.expr | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
+        return self.text
+
+    @cached_property
+    def label(self) -> str:
+        """What a picture calls it. A call with keywords goes by its callee: they may be long, or hold a key."""
+        has_keywords = isinstance(self.node, ast.Call) and any(
+            isinstance(each, ast.keyword) for each in ast.walk(self.node)
+        )
+        if isinstance(self.node, ast.Call) and (name := dotted(self.node.func)) and (has_keywords or name == "Chat"):
+            first = dotted(self.node.args[0]) if name.endswith("partial") and self.node.args else None
+            return first or name
         return self.text
 
     @cached_property

@@ -47,16 +47,29 @@ class UpdateNode(BaseEdit):
     timeout: int | float | Literal[""] | None = None
 
 
-class SetArgument(BaseEdit):
-    """Set one keyword of a node's function that is written as a call, such as ``Chat(model=...)``.
+class SetChatOption(BaseEdit):
+    """Set one argument of the ``Chat(...)`` in a node's ``V``, or of the one that is assigned to `variable`.
 
-    `value` is a Python expression, and an empty one removes the keyword.
+    `value` is a Python expression, and an empty one removes the argument.
     """
 
-    op: Literal["set_argument"] = "set_argument"
-    node: str
+    op: Literal["set_chat_option"] = "set_chat_option"
+    node: str = ""
+    variable: str = ""
     name: str
     value: str
+
+
+class SetPrompt(BaseEdit):
+    """Change or remove one message of such a call. An `index` past the last message adds one."""
+
+    op: Literal["set_prompt"] = "set_prompt"
+    node: str = ""
+    variable: str = ""
+    index: int
+    role: str | None = None
+    content: str | None = None
+    remove: bool = False
 
 
 class RenameNode(BaseEdit):
@@ -220,7 +233,8 @@ class Paste(BaseEdit):
 Edit = Annotated[
     AddNode
     | UpdateNode
-    | SetArgument
+    | SetChatOption
+    | SetPrompt
     | RenameNode
     | RemoveNode
     | Connect

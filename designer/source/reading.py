@@ -172,7 +172,7 @@ class Reading:
         self._builder.add_node(
             name,
             func,
-            label=str(options["func_name"] or func or "") or None,
+            label=str(options["func_name"] or (func and func.label) or "") or None,
             nested=self._nested(func.node) or self.replay.nested(name, func) if func and func.node else None,
             for_each=ports if isinstance(ports, list) else (),
             policy=Policy(*(options[key] for key in Policy._fields)),

@@ -9,6 +9,7 @@ from types import CodeType
 from designer.graph import Binding, Edge, Graph, GraphBuilder, Location, Node, Problem, check
 from designer.source.blocks import Block
 from designer.source.calls import Code, fingerprint
+from designer.source.chats import ChatCall, chat_variable, is_chat
 from designer.source.document import Document, Function
 from designer.source.edits import Edit
 from designer.source.lint import lint
@@ -153,7 +154,7 @@ class Source:
         return Statement.of(self._module.document, self.block.statement)
 
     def definitions_changed_since(self, earlier: "Source") -> list[Statement]:
-        """The top-level imports, functions and classes that `earlier` lacks or has in another form."""
+        """The top-level imports, functions, classes and Chats that `earlier` lacks or has in another form."""
         known = {fingerprint(node) for node in earlier._definitions()}
         changed = (node for node in self._definitions() if fingerprint(node) not in known)
         return [Statement.of(self._module.document, node) for node in changed]
@@ -169,12 +170,12 @@ class Source:
         built = self._last.graph.nodes.get(node) if self._last else None
         return _open(self._module, block, built.nested if built else None)
 
-    def arguments(self, node: str) -> dict[str, str] | None:
-        """The keywords, as source text, of a node's function that is written as a call. Otherwise None."""
+    def chat(self, node: str = "", variable: str = "") -> ChatCall | None:
+        """The ``Chat(...)`` in a node's ``V``, or the one that this text assigns to `variable`."""
+        if variable:
+            return ChatCall.assigned(self._module.document, variable)
         func = self.nodes[node].func
-        if not (isinstance(func, Code) and isinstance(func.node, ast.Call)):
-            return None
-        return {each.arg: self._module.document.source(each.value) for each in func.node.keywords if each.arg}
+        return ChatCall(self._module.document, func.node) if func and is_chat(func.node) else None
 
     @property
     def state_class_name(self) -> str | None:
@@ -213,4 +214,4 @@ class Source:
 
     def _definitions(self) -> list[ast.stmt]:
         kinds = ast.Import | ast.ImportFrom | Function | ast.ClassDef
-        return [node for node in self._module.document.tree.body if isinstance(node, kinds)]
+        return [node for node in self._module.document.tree.body if isinstance(node, kinds) or chat_variable(node)]

@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import urlsplit
 
+from designer.errors import missing_extra
 from designer.store.base import Run, Store
 from designer.store.errors import StoreError
 from designer.store.format import FORMAT, check_format
@@ -48,7 +49,7 @@ class RedisStore(Store):
             from redis.backoff import NoBackoff
             from redis.retry import Retry
         except ImportError as error:
-            raise StoreError("RedisStore needs the redis package: run `pip install redis`.") from error
+            raise StoreError(missing_extra("RedisStore", "redis", "redis")) from error
         self._errors = redis.exceptions
         self._prefix = prefix
         self._index = f"{prefix}:runs"

@@ -54,8 +54,8 @@ class Designer(Frontend):
         self.__dict__["open"] = super().open
         super().__init__()
         DocumentService(self._channel, self._document)
-        canvas.attach(self._channel, self._document, host)
         self._run = RunController(self._channel, self._document, host, options)
+        canvas.attach(self._channel, self._document, host, self._run.input_of)
         if debugger is not None:
             self._run.session.take_over(debugger)
         serve_exports(self._channel, self._document, lambda: self._run.session.debugger)

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import TypeAdapter
 
-from designer.source import AddNode, Connect, Edit, RemoveNode, RenameNode, SetArgument, UpdateNode, parse
+from designer.source import AddNode, Connect, Edit, RemoveNode, RenameNode, SetChatOption, UpdateNode, parse
 from tests.source.texts import assert_both_ways, block, edited, flow, refusal, run
 
 
@@ -138,13 +138,6 @@ def test_a_node_that_only_an_edge_names_is_declared_when_it_gets_a_function():
     assert edited(block('E("a->End")'), UpdateNode(name="a", func="f")) == block('V("a", f)\nE("a->End")')
 
 
-def test_an_argument_of_a_function_written_as_a_call_can_be_set():
-    before, after = block('V("a", Chat(model="m"))'), block('V("a", Chat(model="m", seed=1))')
-    add, remove = (SetArgument(node="a", name="seed", value=value) for value in ("1", ""))
-    assert_both_ways(before, add, after, remove)
-    assert parse(after).arguments("a") == {"model": '"m"', "seed": "1"}
-
-
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
@@ -157,7 +150,7 @@ def test_an_argument_of_a_function_written_as_a_call_can_be_set():
         (RenameNode(name="draft", to="State"), "cannot be written in the edge strings"),
         (RenameNode(name="Start", to="go"), "as_start=True"),
         (UpdateNode(name="draft", flat=True), "flat but no for_each"),
-        (SetArgument(node="draft", name="x", value="1"), "not written as a call"),
+        (SetChatOption(node="draft", name="x", value="1"), "not written as Chat"),
         ([AddNode(name="b")], "is not an edit"),
     ],
 )

@@ -1,10 +1,12 @@
-"""A real redis-server on loopback. Any conftest can import the fixtures `redis_server` and `redis_url` from here."""
+"""A real redis-server on loopback."""
 
 import socket
 import subprocess
 
 import pytest
 import redis
+
+from tests.programs import program
 
 
 class RedisServer:
@@ -16,7 +18,7 @@ class RedisServer:
         self._options = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder), "--save", "", *options]
 
     def start(self):
-        self.process = subprocess.Popen(["redis-server", *self._options], stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen([program("redis-server"), *self._options], stdout=subprocess.PIPE, text=True)
         said = []
         for line in self.process.stdout:
             if "Ready to accept connections" in line:

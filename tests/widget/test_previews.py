@@ -75,7 +75,7 @@ def test_a_cycle_is_shown_once():
     loop = {"name": "a"}
     loop["self"] = loop
     row, contents = shown(loop)
-    assert row.summary == "{'name': 'a', 'self': <the same dict again>}"
+    assert row.summary == "{'name': 'a', 'self': <the same object again>}"
     assert [entry.value.expandable for entry in contents.entries] == [False, False]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from designer.graph import Problem
 from designer.source import edits
 from designer.source.errors import EditError
-from designer.source.writing import clipboard, fields, links, nodes, scopes, settings
+from designer.source.writing import chats, clipboard, fields, links, nodes, scopes, settings
 from designer.source.writing.draft import Draft
 
 
@@ -19,7 +19,8 @@ def _paste(draft: Draft, edit: edits.Paste) -> None:
 _WRITERS: dict[type, Callable[[Draft, Any], None]] = {
     edits.AddNode: nodes.add_node,
     edits.UpdateNode: nodes.update_node,
-    edits.SetArgument: nodes.set_call_argument,
+    edits.SetChatOption: chats.set_chat_option,
+    edits.SetPrompt: chats.set_prompt,
     edits.RenameNode: nodes.rename_node,
     edits.RemoveNode: nodes.remove_node,
     edits.Connect: links.connect,

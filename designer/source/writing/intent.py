@@ -15,7 +15,7 @@ def meaning(code: Code | None) -> str | None:
 
 def own_label(node: Node) -> str | None:
     """The label given by `func_name`, as opposed to the function's own text."""
-    return None if node.func and node.label == node.func.text else node.label
+    return None if node.func and node.label == node.func.label else node.label
 
 
 def link_facts(link: Link) -> tuple[object, ...]:

@@ -8,18 +8,18 @@ from designer.graph.mapping import Port
 from designer.graph.model import END, START
 from designer.graph.policy import NO_POLICY, Policy
 from designer.source.calls import Code, literal
-from designer.source.edits import AddNode, RemoveNode, RenameNode, SetArgument, UpdateNode
+from designer.source.edits import AddNode, RemoveNode, RenameNode, UpdateNode
 from designer.source.errors import EditError
 from designer.source.made import fits_edge_string
 from designer.source.sites import End, Link, Site, ends
 from designer.source.text import Replacement
 from designer.source.writing import placing
-from designer.source.writing.brackets import set_argument, set_keyword
+from designer.source.writing.brackets import set_argument
 from designer.source.writing.draft import Draft
 from designer.source.writing.guards import require_unused_by_code, require_written_node
 from designer.source.writing.intent import meaning, own_label
 from designer.source.writing.links import rename_in_strings
-from designer.source.writing.literals import identifier, replace_string
+from designer.source.writing.literals import replace_string
 
 # The kind of scope that a V must be in to be given each option.
 _SCOPE_FOR: dict[str, Kind] = {"is_break": "decision", "for_each": "flow"}
@@ -77,16 +77,6 @@ def update_node(draft: Draft, edit: UpdateNode) -> None:
         # A later function would drop the label of an earlier V, so the label follows the function.
         if text and (text != before[parameter] or (parameter == "func_name" and new.func is not old.func)):
             _set(draft, edit.name, parameter, text, new.func)
-
-
-def set_call_argument(draft: Draft, edit: SetArgument) -> None:
-    node = draft.node(edit.node)
-    require_written_node(draft.reading, edit.node)
-    if not (node.func and isinstance(node.func.node, ast.Call)):
-        raise EditError(f"The function of {edit.node!r} is not written as a call, so it has no arguments to set.")
-    name, value = identifier(edit.name, "an argument"), draft.expression(edit.value, f"the value of {edit.name}")
-    draft.write(set_keyword(draft.document, node.func.node, name, value.text if value else None))
-    _expect(draft, replace(node, func=draft.node(edit.node).func, label=own_label(node)))
 
 
 def rename_node(draft: Draft, edit: RenameNode) -> None:
@@ -158,7 +148,7 @@ def _ports(ports: list[Port]) -> tuple[Port, ...]:
 
 
 def _expect(draft: Draft, node: Node) -> None:
-    draft.intent.nodes[node.name] = replace(node, label=node.label or (node.func.text if node.func else None))
+    draft.intent.nodes[node.name] = replace(node, label=node.label or (node.func.label if node.func else None))
 
 
 def _options(draft: Draft, node: Node) -> dict[str, str | None]:

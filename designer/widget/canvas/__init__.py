@@ -1,23 +1,38 @@
 """The kernel's side of the canvas and the Properties pane."""
 
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
+from designer.engine.trace import NodePath
+from designer.graph.ports import Ports
 from designer.widget.canvas.arrangement import Arrangement
+from designer.widget.canvas.chat import chat_view
 from designer.widget.canvas.palette import Palette
 from designer.widget.canvas.reflection import describe_state, look_up
 from designer.widget.canvas.view import canvas_view
 from designer.widget.channel import Channel
 from designer.widget.document import Document
 from designer.widget.host import Host
-from designer.widget.protocol.canvas import CanvasView, CopyNodes, DescribeNodes, GetCatalog, Tidy
+from designer.widget.protocol.canvas import (
+    CanvasView,
+    ChatView,
+    CopyNodes,
+    DescribeChat,
+    DescribeNodes,
+    GetCatalog,
+    Tidy,
+)
 from designer.widget.protocol.catalog import CallableInfo
 
 # By graph and not by widget, so that the new widget of a re-run cell draws things where they were.
 _arrangements: WeakKeyDictionary[object, Arrangement] = WeakKeyDictionary()
 
 
-def attach(channel: Channel, document: Document, host: Host) -> None:
-    """Keep the browser's picture of the document current, and answer its questions."""
+def attach(channel: Channel, document: Document, host: Host, input_of: Callable[[NodePath], Ports]) -> None:
+    """Keep the browser's picture of the document current, and answer its questions.
+
+    `input_of` gives what a node last received, or is about to, in the run on show.
+    """
 
     def view() -> CanvasView:
         with document.lock:
@@ -39,6 +54,14 @@ def attach(channel: Channel, document: Document, host: Host) -> None:
         known = palette()
         return [known.node(name, document.shown_graph) for name in request.nodes]
 
+    def describe_chat(request: DescribeChat) -> ChatView | None:
+        with document.lock:
+            is_chat, path = document.graph.chat_of(request.node) is not None, (*document.path, request.node)
+        ports = input_of(path) if is_chat else {}
+        with document.lock:
+            return chat_view(document.graph, request.node, ports)
+
+    channel.handle(DescribeChat, describe_chat)
     channel.provide(CanvasView, view)
     channel.handle(Tidy, tidy)
     channel.handle(GetCatalog, lambda _: palette().catalog(host.own_names()))

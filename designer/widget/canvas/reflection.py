@@ -28,6 +28,7 @@ from designer.engine import DiagramSchema
 from designer.errors import DesignerError
 from designer.graph import Graph
 from designer.graph.mapping import named_ports
+from designer.source.chats import is_live_chat
 from designer.state.context import is_context
 from designer.widget.protocol.catalog import CallableInfo, OutputField, ParameterInfo, StateInfo, StateMember
 
@@ -80,7 +81,7 @@ def look_up(dotted: str, namespace: Mapping[str, Any]) -> Any:
 def graph_of(value: object) -> Graph | None:
     """A schema's graph as last built. Its `graph` property would first run an edited block."""
     try:
-        return value.built if type(value) is DiagramSchema else None
+        return cast(DiagramSchema, value).built if is_a(value, DiagramSchema) else None
     except DesignerError:
         return None
 
@@ -97,6 +98,8 @@ def describe_callable(name: str, value: Any) -> CallableInfo | None:
         return None
     if is_a(value, type):
         return _describe_class(name, value)
+    if is_live_chat(value):
+        return _describe_chat(name, value)
     is_function = is_a(value, FunctionType, MethodType, BuiltinFunctionType)
     info = CallableInfo(name=name, kind="function" if is_function else "callable", doc=_doc(value))
     function, taken, supplied = unwrap(value)
@@ -105,6 +108,22 @@ def describe_callable(name: str, value: Any) -> CallableInfo | None:
     if is_a(value, partial) or not info.doc:
         info.doc = _doc(function)
     return _with_signature(info, function, taken, supplied)
+
+
+def _describe_chat(name: str, chat: Any) -> CallableInfo:
+    """Its ports are its prompt's variables."""
+    keys = sorted(chat.required_keys) if chat.messages else ["messages"]
+    inside = output_fields(chat.output_schema, {}, "content.") if chat.output_schema is not None else []
+    if chat.tools and not inside:
+        inside = [OutputField(path=f"content.{key}") for key in ("name", "input", "output")[: 2 + chat.call_function]]
+    return CallableInfo(
+        name=name,
+        kind="callable",
+        signature=f"({', '.join(keys)})",
+        doc=f"Asks the model {chat.model}.",
+        parameters=[ParameterInfo(name=key, by_position=len(keys) == 1) for key in keys],
+        fields=[OutputField(path="content"), *inside],
+    )
 
 
 def describe_graph(name: str, graph: Graph) -> CallableInfo:

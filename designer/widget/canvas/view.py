@@ -10,6 +10,7 @@ from designer.export.layout import Box, Layout, Route
 from designer.graph import Binding, Edge, Graph, Node
 from designer.graph.mapping import format_path
 from designer.source import Source, StateClass
+from designer.source.writing.intent import own_label
 from designer.widget.canvas.arrangement import Arrangement
 from designer.widget.protocol.canvas import (
     BindingView,
@@ -104,7 +105,7 @@ class _Elements:
             exists=exists,
             declared=node.declared,
             func=_code(node.func),
-            label=node.label or "",
+            label=own_label(node) or "",
             nested=node.nested is not None,
             is_break=node.is_break,
             for_each=list(node.for_each),

@@ -6,7 +6,8 @@ from collections import deque
 from itertools import count
 from typing import Any
 
-from designer.source import Source, SourceFile, Statement, parse
+from designer.source import EditError, Source, SourceFile, Statement, parse
+from designer.source.chats import chat_variable
 from designer.widget.host import Cell, Host
 from designer.widget.protocol.document import GraphNotes
 
@@ -14,8 +15,8 @@ _ids = count(1)
 
 
 def definition_name(statement: Statement) -> str | None:
-    """What a function or class statement defines. None for an import."""
-    return getattr(statement.node, "name", None)
+    """The function, class or Chat that a statement defines. None for an import."""
+    return getattr(statement.node, "name", None) or chat_variable(statement.node)
 
 
 def _definitions(source: Source) -> dict[str, Statement]:
@@ -93,6 +94,20 @@ class CellBuffer(Buffer):
         if typed or self.is_written:
             self._on_the_way.clear()
         return typed
+
+
+class SketchBuffer(Buffer):
+    """A graph that library code built, written out to be looked at. `label` is the variable that holds it."""
+
+    def __init__(self, label: str) -> None:
+        super().__init__("", {}, "")
+        self.label = label
+
+    def filename_for(self, text: str) -> str:
+        return f"<{self.label}>"
+
+    def write(self, text: str) -> None:
+        raise EditError(f"{self.label} is a ready-made graph, so it cannot be edited. Change the call that makes it.")
 
 
 class FileBuffer(Buffer):

@@ -85,7 +85,7 @@ class Document:
     def buffers(self) -> list[Buffer]:
         """Every text that this editor has shown or changed."""
         with self.lock:
-            for buffer in filter(None, [self.graph.class_buffer()]):
+            for buffer in self.graph.other_definitions():
                 self._use(buffer)
             return list(self._used)
 
@@ -93,7 +93,7 @@ class Document:
     def version(self) -> int:
         """Changes with the picture, so that an edit made on an old one can be told."""
         with self.lock:
-            now = (self.graph, self.graph.buffer.text, getattr(self.graph.class_buffer(), "text", None))
+            now = (self.graph, self.graph.buffer.text, [each.text for each in self.graph.other_definitions()])
             if now != self._version[1]:
                 self._version = (self._version[0] + 1, now)
             return self._version[0]

@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from designer.source import AddField, Edit, EditError, RemoveField, SetValidate, Source, UpdateField, parse
+from designer.source import (
+    AddField,
+    Edit,
+    EditError,
+    RemoveField,
+    SetChatOption,
+    SetPrompt,
+    SetValidate,
+    Source,
+    UpdateField,
+    parse,
+)
 from designer.widget.document.buffers import Buffer
 from designer.widget.document.graphs import OpenGraph
 
@@ -13,8 +24,7 @@ def apply_edits(graph: OpenGraph, edits: Sequence[Edit]) -> None:
         raise EditError(f"The canvas cannot edit until the code is mended. {graph.problems[0]}")
     batches: dict[Buffer, list[Edit]] = {graph.buffer: []}
     for edit in edits:
-        elsewhere = graph.class_buffer(edit.cls) if isinstance(edit, AddField | UpdateField | RemoveField) else None
-        batches.setdefault(elsewhere or graph.buffer, []).append(edit)
+        batches.setdefault(_home_of(edit, graph) or graph.buffer, []).append(edit)
     source = graph.latest.apply(*batches.pop(graph.buffer))
     texts = {buffer: parse(buffer.text, filename=buffer.label).apply(*own).text for buffer, own in batches.items()}
     source, unchecked = _keep_runnable(graph, source)
@@ -30,6 +40,12 @@ def apply_edits(graph: OpenGraph, edits: Sequence[Edit]) -> None:
         raise
     if unchecked:
         graph.note(unchecked=True)
+
+
+def _home_of(edit: Edit, graph: OpenGraph) -> Buffer | None:
+    if isinstance(edit, AddField | UpdateField | RemoveField):
+        return graph.class_buffer(edit.cls)
+    return graph.chat_buffer(edit.variable) if isinstance(edit, SetChatOption | SetPrompt) and edit.variable else None
 
 
 def _keep_runnable(graph: OpenGraph, source: Source) -> tuple[Source, bool]:

@@ -9,9 +9,10 @@ from weakref import WeakSet
 
 from designer.engine import DiagramSchema
 from designer.graph import Graph, Problem
-from designer.source import Code, NamespaceResolver, Source, SourceError, StateClass, parse
+from designer.source import ChatCall, Code, NamespaceResolver, Source, SourceError, StateClass, parse
+from designer.source.chats import is_live_chat
 from designer.source.names import free_names
-from designer.widget.document.buffers import Buffer
+from designer.widget.document.buffers import Buffer, CellBuffer
 from designer.widget.protocol.document import GraphNotes
 
 if TYPE_CHECKING:
@@ -45,7 +46,8 @@ class OpenGraph:
         self._epoch = workspace.epoch
         self._fault: Problem | None = None
         self._state_buffer: tuple[str | None, int, Buffer | None] = (None, -1, None)
-        self._state_source: Source | None = None
+        self._chat_buffers: dict[str, tuple[int, Buffer | None]] = {}
+        self._other_sources: dict[Buffer, Source] = {}
         self.note_buffer, self._note_prefix = buffer, ""
 
     @property
@@ -149,19 +151,52 @@ class OpenGraph:
             self._state_buffer = (name, self.workspace.epoch, self._find_class(name))
         return self._state_buffer[2]
 
-    @property
-    def state_source(self) -> Source | None:
-        buffer = self.class_buffer()
-        if buffer is None or buffer is self.buffer:
-            return None if buffer is None else self.source
-        if self._state_source is None or self._state_source.text != buffer.text:
-            self._state_source = parse(buffer.text, filename=buffer.label)
-        return self._state_source
+    def chat_buffer(self, variable: str) -> Buffer | None:
+        """The text that assigns a ``Chat(...)`` to a variable."""
+        if self.source.chat(variable=variable):
+            return self.buffer
+        if not is_live_chat(self.buffer.namespace.get(variable)) or not isinstance(self.buffer, CellBuffer):
+            return None
+        if self._chat_buffers.get(variable, (-1, None))[0] != self.workspace.epoch:
+            self._chat_buffers[variable] = (self.workspace.epoch, self.workspace.cell_with_chat(variable))
+        return self._chat_buffers[variable][1]
+
+    def chat_of(self, node: str) -> tuple[ChatCall, str, Buffer] | None:
+        """A model node's call, the variable that it is assigned to if any, and the text that it is in."""
+        func = self.source.nodes[node].func if node in self.source.nodes else None
+        if func is None:
+            return None
+        if inline := self.source.chat(node):
+            return inline, "", self.buffer
+        buffer = self.chat_buffer(func.text)
+        call = buffer and self.source_of(buffer).chat(variable=func.text)
+        return (call, func.text, buffer) if call and buffer else None
+
+    def other_definitions(self) -> dict[Buffer, set[str]]:
+        """The state class and the Chats that the editor can change in other texts, by text."""
+        names = {node.func.text for node in self.source.nodes.values() if node.func}
+        chats = (name for name in names if is_live_chat(self.buffer.namespace.get(name)))
+        places = {
+            self.source.state_class_name or "": self.class_buffer(),
+            **{name: self.chat_buffer(name) for name in chats},
+        }
+        found: dict[Buffer, set[str]] = {}
+        for name, buffer in places.items():
+            if buffer is not None and buffer is not self.buffer:
+                found.setdefault(buffer, set()).add(name)
+        return found
+
+    def source_of(self, buffer: Buffer) -> Source:
+        if buffer is self.buffer:
+            return self.source
+        if buffer not in self._other_sources or self._other_sources[buffer].text != buffer.text:
+            self._other_sources[buffer] = parse(buffer.text, filename=buffer.label)
+        return self._other_sources[buffer]
 
     @property
     def state_class(self) -> StateClass | None:
-        source = self.state_source
-        return None if source is None else source.state_class(self.source.state_class_name)
+        buffer = self.class_buffer()
+        return None if buffer is None else self.source_of(buffer).state_class(self.source.state_class_name)
 
     def _find_class(self, name: str) -> Buffer | None:
         value = self.buffer.namespace.get(name)

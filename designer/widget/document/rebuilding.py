@@ -57,12 +57,15 @@ def _has_changed(graph: OpenGraph) -> bool:
 
 
 def _definitions_to_run(graph: OpenGraph) -> list[tuple[Buffer, Source, Statement]]:
-    found = [(graph.buffer, graph.source, each) for each in graph.buffer.definitions_to_run(graph.source)]
-    buffer, source, name = graph.class_buffer(), graph.state_source, graph.source.state_class_name
-    if buffer is None or source is None or buffer is graph.buffer:
-        return found
-    needed = [each for each in buffer.definitions_to_run(source) if definition_name(each) in (None, name)]
-    return [*((buffer, source, each) for each in needed), *found]
+    found = []
+    for buffer, names in graph.other_definitions().items():
+        source = graph.source_of(buffer)
+        found += [
+            (buffer, source, each)
+            for each in buffer.definitions_to_run(source)
+            if definition_name(each) in {None, *names}
+        ]
+    return [*found, *((graph.buffer, graph.source, each) for each in graph.buffer.definitions_to_run(graph.source))]
 
 
 def _rebuild(graph: OpenGraph, outer: tuple[OpenGraph, ...] = ()) -> DiagramSchema:

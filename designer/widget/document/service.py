@@ -5,7 +5,7 @@ from pydantic import TypeAdapter, ValidationError
 from designer.errors import UsageError
 from designer.graph import Problem
 from designer.widget.channel import Channel
-from designer.widget.document.buffers import CellBuffer, FileBuffer
+from designer.widget.document.buffers import CellBuffer, FileBuffer, SketchBuffer
 from designer.widget.document.code_pane import CodePane
 from designer.widget.document.document import Document
 from designer.widget.document.page_text import page_text
@@ -52,6 +52,7 @@ class DocumentService:
                 label=graph.buffer.label,
                 text=page_text(graph.buffer.text),
                 readable=graph.is_readable,
+                read_only=isinstance(graph.buffer, SketchBuffer),
                 problems=[_problem_view(each) for each in graph.problems],
                 positions=document.positions,
                 cells=[_cell_text(each) for each in buffers if isinstance(each, CellBuffer)],

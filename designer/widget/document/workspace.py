@@ -10,13 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from designer.engine import DiagramSchema
+from designer.engine import Diagram, DiagramSchema
 from designer.graph import Graph
-from designer.source import Block, SourceError, SourceFile, StaleFileError, parse
-from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer
+from designer.source import Block, Source, SourceError, SourceFile, StaleFileError, parse
+from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer, SketchBuffer
 from designer.widget.document.graphs import OpenGraph, as_schema
 from designer.widget.document.history import History, Step
 from designer.widget.document.rebuilding import expire, family, is_outdated
+from designer.widget.document.sketching import sketch
 from designer.widget.host import Cell, Host
 
 
@@ -68,8 +69,7 @@ class Workspace:
     def buffer_of_module(self, module: ModuleType) -> Buffer | None:
         """None for a library, which is not the user's to edit."""
         path = vars(module).get("__file__") or ""
-        libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")] + [Path(__file__).parents[2]]
-        if not path.endswith(".py") or any(map(Path(path).is_relative_to, libraries)):
+        if not path.endswith(".py") or _is_library(path):
             return None
         with suppress(SourceError):
             own = (each for each in self.buffers.values() if each.namespace is vars(module))
@@ -77,9 +77,10 @@ class Workspace:
         return None
 
     def cell_with_class(self, name: str) -> Buffer | None:
-        pattern = re.compile(rf"\bclass\s+{re.escape(name)}\b")
-        cells = (cell for cell in reversed(self.host.runs()) if pattern.search(cell.text))
-        return next((self.buffer_of_cell(cell) for cell in cells if parse(cell.text).state_class(name)), None)
+        return self._last_cell(rf"\bclass\s+{re.escape(name)}\b", lambda source: source.state_class(name))
+
+    def cell_with_chat(self, name: str) -> Buffer | None:
+        return self._last_cell(rf"\b{re.escape(name)}\b[^=\n]*=[\s\w.]*Chat", lambda source: source.chat(variable=name))
 
     def graph_in(self, buffer: Buffer, variable: str | None) -> OpenGraph:
         graph = next((each for each in self._graphs if each.buffer is buffer and each.variable == variable), None)
@@ -94,6 +95,8 @@ class Workspace:
         built = schema.built
         if known := next((each for each in self._graphs if schema in each.schemas), None):
             return known
+        if built.location and _is_library(built.location.file):
+            return self._sketch_of(schema)
         for buffer, text in self._places_of(built):
             if block := _block_of(built, text):
                 variable = block.variable or block.name
@@ -129,7 +132,7 @@ class Workspace:
             self.history.cross(step)
         self.overtaken -= texts.keys()
         for graph in list(self._graphs):
-            used = {buffer for each in family(graph) for buffer in (each.buffer, each.class_buffer())}
+            used = {buffer for each in family(graph) for buffer in (each.buffer, *each.other_definitions())}
             if not used.isdisjoint(texts) and is_outdated(graph):
                 expire(graph)
         self.notify()
@@ -167,6 +170,25 @@ class Workspace:
     def notify(self) -> None:
         for listener in list(self.listeners):
             listener()
+
+    def _last_cell(self, pattern: str, has_it: Callable[[Source], object]) -> Buffer | None:
+        cells = (cell for cell in reversed(self.host.runs()) if re.search(pattern, cell.text))
+        return next((self.buffer_of_cell(cell) for cell in cells if has_it(parse(cell.text))), None)
+
+    def _sketch_of(self, schema: DiagramSchema) -> OpenGraph:
+        """Known by its variable, so that a re-run cell's new agent takes the old one's place, and its paused run."""
+        holders = (name for name, value in list(self.host.namespace.items()) if _schema_in(value) is schema)
+        label = next((name for name in holders if not name.startswith("_")), None)
+        known = (each for each in self.buffers.values() if isinstance(each, SketchBuffer) and each.label == label)
+        buffer = next(known, None) or SketchBuffer(label or repr(schema.name))
+        self.buffers[buffer.id] = buffer
+        buffer.text, names = sketch(schema.built, "Graph")
+        buffer.namespace.clear()
+        buffer.namespace.update(names)
+        buffer.has_run(buffer.text)
+        graph = self.graph_in(buffer, "Graph")
+        graph.adopt(schema, buffer.text)
+        return graph
 
     def _changed_outside(self, buffer: Buffer, text: str, *, typed: bool) -> None:
         self.history.record(Step({buffer: buffer.text}, {buffer: text}, typed))
@@ -221,8 +243,21 @@ class Workspace:
                 if schema is not None and schema not in graph.schemas:
                     with suppress(SourceError):
                         self.graph_of(schema)
+            for graph in [each for each in self._graphs if isinstance(each.buffer, SketchBuffer)]:
+                if (schema := _schema_in(self.host.namespace.get(graph.buffer.label))) is not None:
+                    with suppress(SourceError):
+                        self.graph_of(schema)
             self._running = None
             self.names_changed()
+
+
+def _is_library(path: str) -> bool:
+    libraries = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")] + [Path(__file__).parents[2]]
+    return any(map(Path(path).is_relative_to, libraries))
+
+
+def _schema_in(value: object) -> DiagramSchema | None:
+    return as_schema(vars(value)["schema"] if issubclass(type(value), Diagram) else value)
 
 
 def _block_of(built: Graph, text: str) -> Block | None:

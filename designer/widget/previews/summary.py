@@ -72,7 +72,7 @@ def _inline(value: Frozen, width: int) -> str:
         case "live":
             return f"{value.type_name} (live, not recorded)"
         case "link":
-            return f"<the same {value.type_name} again>"
+            return "<the same object again>"
         case "array":
             return _array(value)
         case "opaque":

@@ -5,6 +5,7 @@ from typing import Literal
 from designer.graph import Kind
 from designer.widget.protocol import Message, Request, Topic
 from designer.widget.protocol.catalog import CallableInfo, Catalog, OutputField
+from designer.widget.protocol.values import ChatLine
 
 
 class Offset(Message):
@@ -133,3 +134,20 @@ class DescribeNodes(Request[list[CallableInfo | None]]):
 
 class CopyNodes(Request[str]):
     nodes: list[str]
+
+
+class ChatView(Message):
+    variable: str
+    """Empty if the call is written in the node's V."""
+    place: str
+    options: dict[str, str]
+    """Each argument's source text, but for the messages and the key."""
+    messages: list[ChatLine] | None
+    """None if they are computed."""
+    preview: list[ChatLine]
+    has_values: bool
+    fault: str | None
+
+
+class DescribeChat(Request[ChatView | None]):
+    node: str

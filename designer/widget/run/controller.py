@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from designer.debug import Debugger, RecordedTrace
 from designer.engine.trace import NodePath
 from designer.errors import UsageError
+from designer.graph.ports import Ports
 from designer.widget.channel import Channel
 from designer.widget.document import Document
 from designer.widget.host import Host
@@ -45,6 +46,10 @@ class RunController:
     def debugger(self) -> Debugger:
         with self.session.lock:
             return self.session.debugger or self.session.restart()
+
+    def input_of(self, path: NodePath) -> Ports:
+        with self.session.lock:
+            return {} if self.session.debugger is None else self._past.input_of(path)
 
     def close(self, *, is_replaced: bool) -> None:
         self.session.on_change = None

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from designer.debug import Debugger, NotRead, RecordedTrace
 from designer.debug.line import Line
 from designer.engine.trace import NodePath, dotted
+from designer.graph.ports import Ports
+from designer.state.values.copying import copy_value
 from designer.state.values.frozen import Frozen
 from designer.widget.previews.inspector import Inspector
 from designer.widget.previews.rich import LONGEST_TEXT, fields_of
@@ -97,6 +99,13 @@ class Past:
 
         left, right = map(side, found.traces, found.states)
         return protocol.BranchComparison(shared=found.shared, left=left, right=right)
+
+    def input_of(self, path: NodePath) -> Ports:
+        """What a node is about to receive, or else what it last did."""
+        debugger, ledger = self._session.existing(), self._current_ledger()
+        if self._session.status != "running" and debugger.path == path and (ports := debugger.next_input):
+            return copy_value(ports)
+        return ledger.timeline[ledger.latest[path]].input_ if path in ledger.latest else {}
 
     def _current_ledger(self) -> Ledger:
         timeline = self._session.existing().timeline

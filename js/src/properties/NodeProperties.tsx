@@ -2,6 +2,7 @@ import { actionsOf } from "../canvas/actions";
 import { drawingOf, type NodeItem } from "../canvas/drawing";
 import { type Edit, useEditor } from "../editor";
 import { Button, TextInput } from "../ui";
+import { ChatProperties, useChat } from "./ChatProperties";
 import { Check, Field, Hint, Section, Suggest } from "./fields";
 import { CallableField, DeleteButton, Heading, LinkList, NameField, useDescriptions } from "./parts";
 
@@ -23,6 +24,7 @@ export function NodeProperties({ node }: { node: NodeItem }) {
   const editor = useEditor();
   const links = drawingOf(editor).linksOf(node);
   const [info] = useDescriptions(node.name);
+  const chat = useChat(node.name);
   const update = (change: NodeChange, ...first: Edit[]) =>
     actionsOf(editor).apply(...first, { op: "update_node", name: node.name, ...change });
   if (!node.exists) {
@@ -60,7 +62,8 @@ export function NodeProperties({ node }: { node: NodeItem }) {
         disabled={disabled}
         onCommit={(func, ...first) => update({ func }, ...first)}
       />
-      {node.func && info && (info.signature || info.doc) && (
+      {chat && <ChatProperties node={node} chat={chat} />}
+      {node.func && !chat && info && (info.signature || info.doc) && (
         <p class="dz-doc">
           <code>{info.signature}</code>
           {info.doc.split("\n\n")[0]}

@@ -1,5 +1,5 @@
 // Generated from designer/widget/protocol by `npm run types`. Do not edit.
-import type { CallableInfo, Catalog, OutputField } from "./index";
+import type { CallableInfo, Catalog, ChatLine, OutputField } from "./index";
 
 export interface BindingView {
   line: number | null;
@@ -22,6 +22,7 @@ export interface CanvasRequests {
   GetCatalog: [GetCatalog, Catalog];
   DescribeNodes: [DescribeNodes, (CallableInfo | null)[]];
   CopyNodes: [CopyNodes, string];
+  DescribeChat: [DescribeChat, ChatView | null];
 }
 
 export interface CanvasTopics {
@@ -46,6 +47,19 @@ export interface CanvasView {
   scopes: ScopeView[];
 }
 
+export interface ChatView {
+  /** Empty if the call is written in the node's V. */
+  variable: string;
+  place: string;
+  /** Each argument's source text, but for the messages and the key. */
+  options: Record<string, string>;
+  /** None if they are computed. */
+  messages: ChatLine[] | null;
+  preview: ChatLine[];
+  has_values: boolean;
+  fault: string | null;
+}
+
 export interface CopyNodes {
   nodes: string[];
 }
@@ -55,6 +69,10 @@ export interface Curve {
   weights: number[];
   distances: number[];
   label: Offset;
+}
+
+export interface DescribeChat {
+  node: string;
 }
 
 /** What each node takes and gives, where that can be known. */

@@ -1,9 +1,9 @@
 // Generated from designer/widget/protocol by `npm run types`. Do not edit.
-import type { AddField, AddFunction, AddNode, AddScope, AddStateClass, Connect, Disconnect, NewGraph, Paste, RemoveField, RemoveNode, RemoveScope, RenameNode, RenameStateKey, SetArgument, SetValidate, UpdateEdge, UpdateField, UpdateGraph, UpdateNode, UpdateScope } from "./index";
+import type { AddField, AddFunction, AddNode, AddScope, AddStateClass, Connect, Disconnect, NewGraph, Paste, RemoveField, RemoveNode, RemoveScope, RenameNode, RenameStateKey, SetChatOption, SetPrompt, SetValidate, UpdateEdge, UpdateField, UpdateGraph, UpdateNode, UpdateScope } from "./index";
 
 export interface ApplyEdits {
   version: number;
-  edits: (AddNode | UpdateNode | SetArgument | RenameNode | RemoveNode | Connect | UpdateEdge | Disconnect | AddScope | UpdateScope | RemoveScope | NewGraph | UpdateGraph | SetValidate | AddStateClass | AddField | UpdateField | RemoveField | RenameStateKey | AddFunction | Paste)[];
+  edits: (AddNode | UpdateNode | SetChatOption | SetPrompt | RenameNode | RemoveNode | Connect | UpdateEdge | Disconnect | AddScope | UpdateScope | RemoveScope | NewGraph | UpdateGraph | SetValidate | AddStateClass | AddField | UpdateField | RemoveField | RenameStateKey | AddFunction | Paste)[];
 }
 
 export interface BindingRef {
@@ -66,8 +66,9 @@ export interface DocumentState {
   buffer: number;
   label: string;
   text: string;
-  /** False while the text does not parse, and the picture is of the last one that did. */
   readable: boolean;
+  /** A ready-made graph, whose text is only a description of it. */
+  read_only: boolean;
   problems: ProblemView[];
   positions: Record<string, [number, number]>;
   cells: CellText[];

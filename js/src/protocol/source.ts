@@ -108,12 +108,24 @@ export interface RenameStateKey {
   to: string;
 }
 
-/** Set one keyword of a node's function that is written as a call, such as ``Chat(model=...)``. */
-export interface SetArgument {
-  op: "set_argument";
-  node: string;
+/** Set one argument of the ``Chat(...)`` in a node's ``V``, or of the one that is assigned to `variable`. */
+export interface SetChatOption {
+  op: "set_chat_option";
+  node?: string;
+  variable?: string;
   name: string;
   value: string;
+}
+
+/** Change or remove one message of such a call. An `index` past the last message adds one. */
+export interface SetPrompt {
+  op: "set_prompt";
+  node?: string;
+  variable?: string;
+  index: number;
+  role?: string | null;
+  content?: string | null;
+  remove?: boolean;
 }
 
 /** Write ``validate=False``, or take it out. */

@@ -13,6 +13,7 @@ function statusOf(editor: Editor): [state: "synced" | "waiting" | "apart", text:
   const state = editor.document.value;
   if (!editor.link.alive.value) return ["apart", "No kernel: run the cell again"];
   if (!state || editor.link.slow.value) return ["waiting", "Waiting for the kernel"];
+  if (state.read_only) return ["synced", "Ready-made: read only"];
   const [unwritten] = stranded(editor);
   if (unwritten) return ["apart", `Not written to ${unwritten.label}`];
   if (state.file_faults.length > 0) return ["apart", "File cannot be read"];

@@ -1,0 +1,19 @@
+"""Model calls as nodes, through the openai SDK, with stand-ins for a live model that need no key."""
+
+from designer.chat.chat import Chat
+from designer.chat.errors import ModelError, ReplayMiss, ReplyError
+from designer.chat.prices import PRICES
+from designer.chat.recording import Recording, Replay
+from designer.chat.scripted import ScriptedModel, tool_call
+
+__all__ = [
+    "PRICES",
+    "Chat",
+    "ModelError",
+    "Recording",
+    "Replay",
+    "ReplayMiss",
+    "ReplyError",
+    "ScriptedModel",
+    "tool_call",
+]

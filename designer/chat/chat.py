@@ -1,0 +1,164 @@
+"""Chat: a prompt template and a model, as a node."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from designer.chat.exchange import Message, Reply
+from designer.chat.forms import Choice, Structured, Text, ToolChoice
+from designer.chat.model import CONNECTION, SAMPLING, Model, as_sent, as_text
+from designer.chat.prompts import listed, rendered, variables_of
+from designer.chat.scripted import ScriptedModel
+from designer.chat.tools import Functions, Tool, tools_of
+from designer.errors import UsageError
+from designer.state.context import Context
+
+log = logging.getLogger("designer.chat")
+
+_FORM_OPTIONS = ("output_schema", "as_json", "tools", "call_function", "choices", "multi_choice")
+_OWN_OPTIONS = ("model", "messages", *_FORM_OPTIONS, "seed", "stop")
+_CALL_OPTIONS = (*SAMPLING, "timeout", "stream", "allow_truncated")
+
+
+class Chat:
+    """``await chat(**variables)`` gives ``{"role": "assistant", "content": ..., "meta": {token counts}}``.
+
+    `messages` are Jinja templates. Further keywords are their variables, or the model's options: `temperature`,
+    `max_tokens`, `base_url`, `api_key`, `timeout` and the rest. A name that a template uses is always a variable.
+    """
+
+    def __init__(
+        self,
+        model: str | ScriptedModel | None = None,
+        messages: Sequence[Mapping[str, Any]] | str | None = None,
+        output_schema: Any = None,
+        as_json: bool = False,
+        tools: Functions | None = None,
+        call_function: bool = False,
+        choices: Sequence[Any] | None = None,
+        multi_choice: bool = False,
+        seed: int | None = 42,
+        stop: str | Sequence[str] | None = None,
+        log_prompt: bool = False,
+        save_history: bool = False,
+        append_output: bool = False,
+        init_messages: Sequence[Mapping[str, Any]] | None = None,
+        **variables: Any,
+    ) -> None:
+        self.model, self.messages = model, listed(messages)
+        self.output_schema, self.as_json = output_schema, as_json
+        self.tools, self.call_function = tools_of(tools), call_function
+        self.choices, self.multi_choice = choices, multi_choice
+        self.seed, self.stop = seed, stop
+        self.log_prompt, self.save_history, self.append_output = log_prompt, save_history, append_output
+        used = variables_of([*self.messages, *listed(init_messages)]) - {"api_key"}
+        options = {name: variables.pop(name) for name in (*SAMPLING, *CONNECTION) if name in variables.keys() - used}
+        self.variables = variables
+        self._model = Model(model, options)
+        self.init_messages = rendered(listed(init_messages), variables)
+        self._form({})
+        self.reset()
+
+    @property
+    def required_keys(self) -> set[str]:
+        """The variables that a call must give."""
+        return variables_of(self.messages) - self.variables.keys()
+
+    async def __call__(self, /, *value: Any, _context: Context | None = None, **kwargs: Any) -> dict[str, Any]:
+        """Keywords override any option from `model` to `stop`. Messages given here are literal, and no templates.
+
+        One value without a name is the one variable still missing or, if there is no template, the messages.
+        """
+        used = variables_of(self.messages)
+        own = {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs}
+        options = {name: kwargs.pop(name) for name in _CALL_OPTIONS if name in kwargs.keys() - used}
+        sampling = {"seed": own.get("seed", self.seed), "stop": own.get("stop", self.stop)}
+        model = self._model.changed(own.get("model") or self.model, sampling | options)
+        messages = self._messages(value, own.get("messages"), kwargs)
+        prompt = [*(self.history if self.save_history else self.init_messages), *messages]
+        if self.log_prompt:
+            log.warning("Prompt:\n%s", "\n".join(f"{each['role']}: {each['content']}" for each in prompt))
+
+        form = self._form(own)
+        content, replies = await model.ask_until_valid(prompt, form.read, **form.fields())
+        if isinstance(form, ToolChoice):
+            content = await _tool_result(
+                content[0], content[1], _context, calls=own.get("call_function", self.call_function)
+            )
+        if self.save_history:
+            self.history += messages
+            if self.append_output:
+                self.history.append({"role": "assistant", "content": as_text(content)})
+        return {"role": "assistant", "content": content, "meta": token_counts(replies)}
+
+    def reset(self) -> None:
+        self.history: list[Message] = list(self.init_messages) if self.save_history else []
+
+    def dump_state(self) -> list[Message]:
+        return self.history
+
+    def load_state(self, saved: Sequence[Message]) -> None:
+        self.history = list(saved)
+
+    def metadata(self) -> dict[str, Any]:
+        """The options that are set. Neither the key nor the server's address is among them."""
+        names = (*_OWN_OPTIONS, "log_prompt", "save_history", "append_output", "init_messages")
+        values = {name: getattr(self, name) for name in names} | {"tools": {n: t.func for n, t in self.tools.items()}}
+        options = {name: value for name, value in self._model.options.items() if name != "base_url"}
+        return {name: value for name, value in values.items() if value or (name, value) == ("seed", 0)} | options
+
+    def __repr__(self) -> str:
+        keys = self.required_keys
+        parts = {
+            "model": self.model and repr(self.model),
+            "required_keys": keys and f"{{{', '.join(map(repr, sorted(keys)))}}}",
+            "output_schema": self.output_schema and getattr(self.output_schema, "__name__", self.output_schema),
+            "tools": ",".join(self.tools),
+            "call_function": self.call_function,
+            "seed": self.seed is not None and str(self.seed),
+        }
+        return f"Chat({', '.join(f'{name}={text}' for name, text in parts.items() if text)})"
+
+    def _messages(self, value: tuple[Any, ...], literal: Any, given: dict[str, Any]) -> list[Message]:
+        missing = sorted(self.required_keys - given.keys())
+        if len(value) == 1 and literal is None and not self.messages:
+            literal = value[0]
+        elif len(value) == len(missing) == 1:
+            given = given | {missing[0]: value[0]}
+        elif value and not missing:
+            raise UsageError("The prompt has no variable left for a value without a name. Drop it, as in 'a->b(_)'.")
+        messages = [*map(as_sent, listed(literal))] if literal else rendered(self.messages, self.variables | given)
+        if not messages:
+            raise UsageError("There are no messages. Give messages=[{'role': 'user', 'content': '{{question}}'}].")
+        return messages
+
+    def _form(self, overrides: Mapping[str, Any]) -> Text:
+        chosen = {name: overrides.get(name, getattr(self, name)) for name in _FORM_OPTIONS}
+        if chosen["choices"]:
+            return Choice(chosen["choices"], many=chosen["multi_choice"])
+        if chosen["output_schema"] is not None:
+            return Structured(chosen["output_schema"], as_json=chosen["as_json"])
+        tools = tools_of(overrides["tools"]) if "tools" in overrides else self.tools
+        return ToolChoice(tools) if tools else Text()
+
+
+def token_counts(replies: Sequence[Reply]) -> dict[str, int | None]:
+    """Summed over the requests. None if the server did not say."""
+    counts = {name: [getattr(reply, name) for reply in replies] for name in ("input_tokens", "output_tokens")}
+    return {name: None if None in each else sum(each) for name, each in counts.items()}
+
+
+async def _tool_result(tool: Tool, arguments: dict[str, Any], context: Context | None, *, calls: bool) -> Any:
+    content: dict[str, Any] = {"name": tool.name, "input": arguments}
+    if not calls:
+        return content
+    try:
+        # A blocking tool would hold up every other call on this loop.
+        output = (
+            tool.call(arguments, context) if tool.is_async else await asyncio.to_thread(tool.call, arguments, context)
+        )
+        return content | {"output": await output if inspect.isawaitable(output) else output}
+    except Exception as error:
+        return content | {"output": f"Error: {error}"}

@@ -1,0 +1,152 @@
+"""A model with its settings. Every request goes through `Model.ask`, which notes it in the node's trace."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from time import perf_counter
+from typing import Any, TypeVar
+
+from pydantic import SecretStr
+from pydantic_core import to_jsonable_python
+
+from designer.chat.errors import ReplyError
+from designer.chat.exchange import Ask, Message, Reply, Request, stand_ins
+from designer.chat.live import Endpoint
+from designer.chat.prices import cost_of
+from designer.chat.scripted import ScriptedModel
+from designer.engine import current_call
+from designer.errors import DesignerError, UsageError, choices, describe
+
+T = TypeVar("T")
+
+SAMPLING = (
+    *("seed", "stop", "temperature", "top_p", "max_tokens", "max_completion_tokens", "presence_penalty"),
+    *("frequency_penalty", "logit_bias", "reasoning_effort", "extra_body"),
+)
+CONNECTION = ("base_url", "api_key", "timeout", "max_retries", "stream", "allow_truncated")
+MOST_REQUESTS = 4
+_MESSAGE_KEYS = frozenset({"role", "content", "name", "tool_calls", "tool_call_id"})
+
+
+class Model:
+    def __init__(self, name: str | ScriptedModel | None, options: Mapping[str, Any]) -> None:
+        for option in options.keys() - {*SAMPLING, *CONNECTION}:
+            raise UsageError(f"{option!r} is not a model option.{choices(option, [*SAMPLING, *CONNECTION], 'A model')}")
+        if not isinstance(name, str | ScriptedModel | None):
+            raise UsageError(f"model is a name, such as 'gpt-4o-mini', or a ScriptedModel, not {name!r}.")
+        self.name = name
+        self.options = {key: value for key, value in options.items() if value is not None and key != "api_key"}
+        key, timeout, retries = options.get("api_key"), options.get("timeout"), options.get("max_retries")
+        secret = SecretStr(key) if isinstance(key, str) else key
+        self._endpoint = Endpoint(
+            options.get("base_url"),
+            (lambda: secret.get_secret_value()) if secret else None,
+            120.0 if timeout is None else timeout,
+            2 if retries is None else retries,
+        )
+
+    def changed(self, name: str | ScriptedModel | None, options: Mapping[str, Any]) -> "Model":
+        other = Model(name, self.options | dict(options))
+        other._endpoint = other._endpoint._replace(key=self._endpoint.key)
+        return other
+
+    async def ask(self, messages: Iterable[Any], **fields: Any) -> Reply:
+        """One request. `fields` are further parts of its body. A refusal, or a reply that is cut off, is an error."""
+        request = self._request(messages, fields)
+        call, pieces = current_call(), []
+
+        def on_text(text: str) -> None:
+            pieces.append(text)
+            if call is not None:
+                call.emit(text)
+
+        streams = self.options.get("stream", call is not None and call.listener is not None)
+        started, reply, fault = perf_counter(), None, None
+        try:
+            reply = await self._answerer()(request, on_text if streams else None)
+            self._check(reply)
+        except Exception as error:
+            fault = str(error) if isinstance(error, DesignerError) else describe(error)
+            raise
+        finally:
+            if call is not None and (reply or fault):
+                noted = reply or Reply("".join(pieces))
+                call.note("model", self._note(request, noted, perf_counter() - started, fault))
+        return reply
+
+    async def ask_until_valid(
+        self, messages: Iterable[Any], read: Callable[[Reply], T], **fields: Any
+    ) -> tuple[T, list[Reply]]:
+        """What `read` makes of a reply, and all the replies that it took. A ValueError of its is shown to the model."""
+        conversation, replies = list(messages), []
+        while True:
+            replies.append(reply := await self.ask(conversation, **fields))
+            try:
+                return read(reply), replies
+            except ValueError as error:
+                fault = str(error)
+            if len(replies) == MOST_REQUESTS:
+                raise ReplyError(f"The model gave no usable reply in {MOST_REQUESTS} requests. Of the last: {fault}")
+            said = reply.content or json.dumps(
+                [{key: call[key] for key in ("name", "arguments")} for call in reply.tool_calls]
+            )
+            conversation += [
+                {"role": "assistant", "content": said},
+                {"role": "user", "content": f"That reply cannot be used: {fault}\nAnswer again, with this put right."},
+            ]
+
+    def _request(self, messages: Iterable[Any], fields: Mapping[str, Any]) -> Request:
+        if not self.name:
+            raise UsageError("No model is set. Give one: model='gpt-4o-mini'.")
+        sampling = {name: self.options[name] for name in SAMPLING if name in self.options}
+        if "max_tokens" in sampling:  # The old name, which newer models refuse.
+            sampling.setdefault("max_completion_tokens", sampling.pop("max_tokens"))
+        extra = sampling.pop("extra_body", {})
+        return {"model": str(self.name), "messages": [*map(as_sent, messages)], **sampling, **fields, **extra}
+
+    def _answerer(self) -> Ask:
+        ask: Ask = self._endpoint.ask
+        for stand_in in [*([self.name] if isinstance(self.name, ScriptedModel) else ()), *stand_ins()]:
+            ask = partial(stand_in.reply, onward=ask)
+        return ask
+
+    def _check(self, reply: Reply) -> None:
+        if reply.refusal:
+            raise ReplyError(f"The model refused: {reply.refusal}")
+        if reply.finish_reason == "content_filter":
+            raise ReplyError("The server's content filter stopped the reply.")
+        if reply.finish_reason == "length" and not self.options.get("allow_truncated"):
+            raise ReplyError(
+                "The reply was truncated at the token limit. Raise max_tokens, shorten the prompt, "
+                "or accept such replies with allow_truncated=True."
+            )
+
+    def _note(self, request: Request, reply: Reply, seconds: float, fault: str | None) -> dict[str, Any]:
+        options = {name: value for name, value in request.items() if name not in ("model", "messages")}
+        return {
+            "model": request["model"],
+            "messages": request["messages"],
+            "options": options,
+            **reply._asdict(),
+            "seconds": seconds,
+            "cost": cost_of(reply, request["model"], self._endpoint.url),
+            "error": fault,
+        }
+
+
+def as_sent(message: Any) -> Message:
+    """A message as a server takes it. One that already is stays the same object, which history then stores once."""
+    if not isinstance(message, Mapping) or not isinstance(message.get("role"), str):
+        raise UsageError(f"A message is a dict with a 'role' and a 'content', not {str(message)[:80]!r}.")
+    content = message.get("content")
+    is_parts = isinstance(content, list) and bool(content) and all(isinstance(p, dict) and "type" in p for p in content)
+    if not (is_parts or isinstance(content, str) or (content is None and message.get("tool_calls"))):
+        message = {**message, "content": as_text(content)}
+    is_clean = type(message) is dict and message.keys() <= _MESSAGE_KEYS
+    return message if is_clean else {key: value for key, value in message.items() if key in _MESSAGE_KEYS}
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(to_jsonable_python(value, fallback=str, bytes_mode="base64"), ensure_ascii=False)

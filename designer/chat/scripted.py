@@ -1,0 +1,53 @@
+"""A stand-in for a model, for tests and examples. It understands nothing: it says what its script says."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pydantic_core import to_json
+
+from designer.chat.errors import ModelError
+from designer.chat.exchange import Ask, Message, OnText, Reply, Request, StandIn, ToolCall
+
+
+def tool_call(name: str, /, **arguments: Any) -> Reply:
+    """A line of a script in which the model calls a tool, or a state machine's transition."""
+    return Reply(None, (ToolCall(id="", name=name, arguments=json.dumps(arguments)),), "tool_calls")
+
+
+class ScriptedModel(StandIn):
+    """Give it as a `model`, or use it in ``with`` to stand in for every model. Traces mark its replies "scripted".
+
+    The script is a list of replies, used up in order, or a function from the messages to a reply. A reply is a text,
+    data to be sent as JSON, a `tool_call`, or an exception to raise. Only a function suits a run that is rewound.
+    """
+
+    def __init__(self, script: Iterable[Any] | Callable[[list[Message]], Any]) -> None:
+        self._script = script if callable(script) else [script] if isinstance(script, str) else list(script)
+        self.requests: list[Request] = []
+        """All that it has been asked."""
+
+    def __str__(self) -> str:
+        return "scripted"
+
+    def __repr__(self) -> str:
+        return "ScriptedModel(...)"
+
+    async def reply(self, request: Request, on_text: OnText, onward: Ask) -> Reply:
+        self.requests.append(request)
+        if callable(self._script):
+            line = self._script(request["messages"])
+        elif len(self.requests) <= len(self._script):
+            line = self._script[len(self.requests) - 1]
+        else:
+            raise ModelError(f"The script has {len(self._script)} replies, and this is request {len(self.requests)}.")
+        if isinstance(line, BaseException):
+            raise line
+        reply = line if isinstance(line, Reply) else Reply(line if isinstance(line, str) else to_json(line).decode())
+        if on_text is not None:
+            for word in re.findall(r"\s*\S+\s*|\s+", reply.content or ""):
+                on_text(word)
+        place = len(request["messages"])
+        calls = tuple(call | {"id": call["id"] or f"call_{place}_{at}"} for at, call in enumerate(reply.tool_calls))
+        return reply._replace(tool_calls=calls, source="scripted")

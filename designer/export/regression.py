@@ -1,0 +1,149 @@
+"""A pytest file from a run: the models' replies and the people's answers are replayed, and all else really runs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from designer.debug import Debugger
+from designer.export.code.imports import is_standard
+from designer.export.code.keys import suspects
+from designer.export.errors import ExportError
+from designer.export.literals import Unwritable, Writer
+from designer.export.python import Exported, defining_file, live_script, module_name, to_module
+from designer.export.templating import render
+from designer.state.model import stored_values
+from designer.state.values.frozen import same
+from designer.state.values.thawing import thaw
+from designer.store import Version
+
+_REPLY_PARTS = ("content", "tool_calls", "finish_reason", "input_tokens", "output_tokens")
+
+
+def to_pytest(debugger: Debugger, module: str | None = None, graph: str | None = None) -> Exported:
+    """A test of the debugger's current branch. It imports `graph` from `module`: by default, from the graph's own
+    file, or from the module that `to_module` gives.
+    """
+    versions = _replayable(debugger)
+    built, warnings = debugger.schema.graph, []
+    file = defining_file(built)
+    variable = graph or live_script(built)[1]
+    if not variable.isidentifier() or not all(map(str.isidentifier, (module or "module").split("."))):
+        raise ExportError(f"{built.name!r} cannot be imported by that name. Say how: to_pytest(run, module=, graph=).")
+    defined = None
+    if module is None and file is not None and file.stem.isidentifier():
+        module = file.stem
+    elif module is None:
+        module, defined = module_name(built), to_module(debugger.schema).text
+        warnings.append(f"It imports {module}.py. Export the Python module too, and keep the two side by side.")
+
+    writer, left_out = Writer(), list[str]()
+    turns = list(_turns(debugger, versions, writer))
+    is_parallel = any(trace.run_type.value == "flow" for trace in debugger.traces)
+    path = [trace.name for trace in debugger.traces]
+    expected = {
+        "sorted(path)" if is_parallel else "path": sorted(path) if is_parallel else path,
+        "diagram.finished": debugger.status == "finished",
+        "diagram.output": debugger.output,
+        **{_state_subject(key): value for key, value in stored_values(debugger.state).items()},
+    }
+    checks = list(_checks(expected, writer, left_out))
+    calls = list(_model_calls(debugger))
+    text = render(
+        "test.py",
+        name=module_name(built),
+        variable=variable,
+        model_calls=writer.write(calls) if calls else "",
+        turns=turns,
+        is_parallel=is_parallel,
+        checks=checks,
+        imports=_imports(writer, module, variable, defined),
+    )
+    if any(suspects(text)):
+        warnings.append("The run's data holds a string that looks like a key. Look before you share the file.")
+    return Exported(text, f"test_{module_name(built)}.py", warnings, left_out)
+
+
+def _replayable(debugger: Debugger) -> list[Version]:
+    if not isinstance(debugger, Debugger):
+        raise ExportError(f"A test is made from a Debugger's run, not from a {type(debugger).__name__}.")
+    if debugger.status not in ("finished", "waiting"):
+        raise ExportError(
+            f"The run is {debugger.status}. Take it to its end, or to a break, before making a test of it."
+        )
+    versions = debugger.recorder.history.lineage(debugger.version)
+    first = next(at for at, each in enumerate(versions) if each.cause == "input")
+    if any(each.cause in ("update", "reset", "load") or each.meta.get("edited") for each in versions[first:]):
+        raise ExportError(
+            "This branch was edited by hand, which a test cannot repeat. Restart, and run it without edits."
+        )
+    return versions
+
+
+def _turns(debugger: Debugger, versions: list[Version], writer: Writer) -> Iterator[str]:
+    """The arguments of each call of `run`."""
+    begun = [each for each in versions if each.cause in ("input", "answer")]
+    for version in begun:
+        records = (thaw(record) for slot, record in version.changes.items() if slot[0] == "task" and record)
+        ports = next(record["given"] for record in records if "given" in record)
+        is_bare = ports.keys() == {0} and not isinstance(ports[0], dict)
+        arguments = {"": ports[0] if is_bare else ports}
+        if version is begun[0] and (state := _supplied_state(debugger, version)):
+            arguments["state="] = state
+        try:
+            yield ", ".join(prefix + writer.write(value, 8, 22) for prefix, value in arguments.items())
+        except Unwritable as error:
+            raise ExportError(
+                f"The run's input or first state holds a {error}, which cannot be written as code."
+            ) from None
+
+
+def _supplied_state(debugger: Debugger, version: Version) -> dict[str, Any]:
+    initial, frozen = debugger.schema.initial_state(), debugger.frozen
+    defaults = {} if initial is None else stored_values(initial)
+    values = stored_values(debugger.recorder.state_at(version.number, None))
+    return {k: v for k, v in values.items() if k not in defaults or not same(frozen(v), frozen(defaults[k]))}
+
+
+def _state_subject(key: str) -> str:
+    return f"diagram.get_state({Writer().write(key)})"
+
+
+def _checks(expected: dict[str, Any], writer: Writer, left_out: list[str]) -> Iterator[tuple[str, str]]:
+    for subject, value in expected.items():
+        trial = Writer()
+        try:
+            trial.write(value)
+        except Unwritable as error:
+            left_out.append(f"the check of {subject}, which holds a {error}")
+            continue
+        if trial.has_nan:
+            left_out.append(f"the check of {subject}, which holds a NaN")
+        else:
+            yield subject, writer.write(value, 4, len(subject) + 11)
+
+
+def _model_calls(debugger: Debugger) -> Iterator[dict[str, Any]]:
+    for trace in debugger.traces:
+        for call in trace.model_calls:
+            if not call["error"]:
+                reply = {name: call[name] for name in _REPLY_PARTS if call[name] not in (None, (), "stop")}
+                yield {
+                    "request": {"model": call["model"], "messages": call["messages"], **call["options"]},
+                    "reply": reply,
+                }
+
+
+def _imports(writer: Writer, module: str, variable: str, defined: str | None) -> str:
+    """`defined` is the text of the module, if it is yet to be exported from a notebook."""
+    names: dict[str, set[str]] = defaultdict(set, {"designer.chat": {"Replay"}, module: {variable}})
+    for cls in writer.classes:
+        is_own = cls.__module__ == "__main__"
+        if is_own and defined is not None and not re.search(rf"^class {cls.__name__}\b", defined, re.MULTILINE):
+            raise ExportError(f"The run holds a {cls.__name__}, a class that the graph's own code does not use.")
+        names[module if is_own else cls.__module__].add(cls.__name__)
+    lines = {name: f"from {name} import {', '.join(sorted(members))}" for name, members in sorted(names.items())}
+    standard = [f"import {name}" for name in sorted(writer.modules)]
+    standard += [lines.pop(name) for name in list(lines) if is_standard(name)]
+    own = [lines.pop(module)] if module in lines else []
+    return "\n\n".join("\n".join(group) for group in (standard, list(lines.values()), own) if group)

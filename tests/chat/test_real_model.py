@@ -1,0 +1,119 @@
+"""A small real model behind llama.cpp. It proves the plumbing, so nothing here depends on its answers being right."""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Literal
+from urllib.request import urlopen
+
+import pytest
+from huggingface_hub import snapshot_download
+from pydantic import BaseModel
+
+from designer.agents import WorkflowAgentBuilder
+from designer.chat import Chat
+from tests.graphs import single
+from tests.programs import program
+
+HERE = Path(__file__).with_name("local_model")
+pytestmark = pytest.mark.timeout(600)
+
+
+def converted_model():
+    path = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "designer-tests", "smol.gguf")
+    if not path.exists():
+        files = ["config.json", "tokenizer*.json", "special_tokens_map.json", "merges.txt", "model.safetensors"]
+        weights = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{os.getpid()}")
+        subprocess.run([sys.executable, HERE / "to_gguf.py", weights, draft], check=True)
+        draft.replace(path)
+    return path
+
+
+def is_ready(address):
+    try:
+        return urlopen(f"{address}/health", timeout=5).status == 200
+    except OSError:
+        return False
+
+
+@pytest.fixture(scope="module")
+def smol(tmp_path_factory):
+    """The options that reach the model."""
+    command = [
+        program("llama-server"),
+        "-m",
+        converted_model(),
+        "--alias",
+        "smol",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "0",
+    ]
+    command += ["-c", "4096", "-np", "1", "-t", "1", "--offline", "--no-webui"]
+    command += ["--jinja", "--chat-template-file", HERE / "smol_tools.jinja"]
+    log = tmp_path_factory.mktemp("llama") / "server.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        while not ((found := re.search(r"http://127\.0\.0\.1:[1-9]\d*", log.read_text())) and is_ready(found[0])):
+            assert process.poll() is None, log.read_text()
+            time.sleep(0.05)
+        yield {"model": "smol", "base_url": f"{found[0]}/v1", "temperature": 0}
+    finally:
+        process.kill()
+        process.wait()
+
+
+def test_chat(smol):
+    chat = Chat(messages="What is the capital of {{country}}?", max_tokens=12, allow_truncated=True, **smol)
+    reply = asyncio.run(chat(country="France"))
+    assert reply["content"].strip() and reply["meta"]["input_tokens"] > 10 and 0 < reply["meta"]["output_tokens"] <= 12
+
+
+def test_streaming(smol):
+    d = single(Chat(max_tokens=12, allow_truncated=True, **smol))()
+    d.start("Tell me about the sea.")
+    chunks = [event.chunk for event in d.stream() if event.kind == "chunk"]
+    assert len(chunks) > 1 and "".join(chunks) == d.output["content"] and d.output["meta"]["output_tokens"] > 1
+
+
+def test_structured_output_and_choices(smol):
+    class Review(BaseModel):
+        mood: Literal["happy", "angry"]
+        would_return: bool
+
+    chat = Chat(messages="Review: I loved this hotel. Describe it as JSON.", max_tokens=200, **smol)
+    assert type(asyncio.run(chat(output_schema=Review))["content"]) is Review
+    assert asyncio.run(chat(choices=["good", "bad"]))["content"] in ("good", "bad")
+
+
+def test_a_state_machine_agent(smol):
+    made = []
+
+    def turn_key(direction: Literal["left", "right"]):
+        """Unlock the door."""
+        made.append(direction)
+        return "The lock clicks.", "UNLOCKED"
+
+    def push():
+        """Push the door open."""
+        return "The door opens.", "DONE"
+
+    def pull():
+        """Pull the door open."""
+        return "The door opens.", "DONE"
+
+    builder = WorkflowAgentBuilder(max_steps=4, max_tokens=600, **smol)
+    builder.add_state_and_transitions("INIT", {turn_key})
+    builder.add_state_and_transitions("UNLOCKED", {push, pull})
+    agent = builder.add_end_state("DONE").build()
+    agent.add_system_message("You are at a locked door. Open it.")
+    assert [agent.step(), agent.step()] == ["The lock clicks.", "The door opens."]
+    assert agent.current_state == "DONE" and made[0] in ("left", "right")

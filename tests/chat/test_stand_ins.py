@@ -1,0 +1,89 @@
+import asyncio
+
+import pytest
+
+from designer import Debugger, DesignerError
+from designer.chat import Chat, ModelError, Recording, ReplayMiss, ScriptedModel
+from tests.chat.server import Says
+from tests.graphs import single
+
+
+def answer(question, template="Answer briefly: {{q}}", **options):
+    debugger = Debugger(single(Chat("m", template, **options)), question)
+    debugger.run()
+    if debugger.error:
+        raise debugger.error.__cause__
+    return debugger.output["content"], debugger.traces[1].model_calls[0]["source"]
+
+
+@pytest.fixture
+def recorded(openai_server, tmp_path):
+    openai_server.will("Tromsø", "Bergen", Says(calls=[("abs", {"x": -1})]))
+    with Recording(tmp_path / "calls.jsonl"):
+        assert [answer("A town?"), answer("A town?")] == [("Tromsø", "live"), ("Bergen", "live")]
+        answer("Sign?", tools=[abs])
+    openai_server.requests.clear()
+    return tmp_path / "calls.jsonl"
+
+
+def test_a_recording_replays_in_order_with_no_key_and_no_request(recorded, openai_server, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    with Recording(recorded):
+        assert [answer("A town?"), answer("A town?")] == [("Tromsø", "replayed"), ("Bergen", "replayed")]
+        assert answer("Sign?", tools=[abs])[0] == {"name": "abs", "input": {"x": -1}}
+    assert not openai_server.requests
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        (
+            {"template": "Answer at length: {{q}}"},
+            r"messages\[0\].content \(was 'Answer briefly: A town\?', now 'Answer at",
+        ),
+        ({"temperature": 1}, r"temperature \(was None, now 1\)"),
+    ],
+)
+def test_a_changed_request_is_a_miss_that_says_what_differed(recorded, change, difference):
+    with Recording(recorded), pytest.raises(ReplayMiss, match=difference):
+        answer("A town?", **change)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_recording_that_an_editor_saved_is_extended(recorded, openai_server, encoding):
+    recorded.write_bytes(recorded.read_text().strip().replace("\n", "\r\n").encode(encoding))
+    openai_server.will("Glomma")
+    for source in ("live", "replayed"):
+        with Recording(recorded, "extend"):
+            assert [answer("A town?"), answer("A river?")] == [("Tromsø", "replayed"), ("Glomma", source)]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:-20], "line 4, is not valid JSON"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
+        (lambda text: text.replace('"reply"', '"answer"'), "line 2, is not a request with its reply"),
+        (lambda text: "", "not a recording"),
+    ],
+)
+def test_a_damaged_recording_is_explained_and_left_alone(recorded, damage, cause):
+    recorded.write_text(text := damage(recorded.read_text()))
+    with pytest.raises(DesignerError, match=cause):
+        Recording(recorded, "extend")
+    assert recorded.read_text() == text
+
+
+def test_a_scripted_model_stands_in_for_any_and_says_that_it_did():
+    with ScriptedModel(["one", TimeoutError("scripted fault")]) as model:
+        assert answer("?") == ("one", "scripted")
+        with pytest.raises(TimeoutError):
+            answer("?")
+        with pytest.raises(ModelError, match="2 replies, and this is request 3"):
+            answer("?")
+    assert model.requests[0]["messages"] == [{"role": "user", "content": "Answer briefly: ?"}]
+
+
+def test_a_script_can_be_a_function_of_the_messages():
+    chat = Chat(ScriptedModel(lambda messages: messages[-1]["content"].upper()))
+    assert asyncio.run(chat("hello"))["content"] == "HELLO"

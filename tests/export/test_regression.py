@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+
+from designer import Debugger
+from designer.export import ExportError, to_pytest
+from tests.graphs import chain, single
+from tests.widget.conftest import kernel, page_of  # noqa: F401
+
+CELL = """
+from datetime import UTC, datetime
+from decimal import Decimal
+from enum import Enum
+from typing import Any
+from pydantic import BaseModel
+from designer.chat import Chat
+
+class Mood(Enum):
+    CROSS = "cross"
+
+class Order(BaseModel):
+    price: Decimal
+    mood: Mood
+    at: datetime = datetime(2026, 1, 2, tzinfo=UTC)
+
+class Desk(BaseModel):
+    rate: float = 1.0
+    order: Order | None = None
+    helper: Any = print
+
+def refund(answer, order, rate):
+    return {"paid": order.price * Decimal(rate), "to": {answer}}
+
+with Define("refund desk", type="decision", state=Desk) as Refunds:
+    V("read", Chat("m", "Find the order in: {{text}}", output_schema=Order), inputs=["Start"])
+    V("confirm", refund, inputs=["read", "State/order(order)", "State/rate(rate)"], outputs=["End"], is_break=True)
+    E("read->State/order(0=content)")
+"""
+
+
+def test_an_exported_test_passes_offline_and_fails_when_a_function_changes(kernel, openai_server, tmp_path):  # noqa: F811
+    openai_server.will({"price": "9.50", "mood": "cross"})
+    kernel.run("graph", CELL)
+    page = kernel.show("show", "editor = Designer(Refunds, 'It cost \"9.50\"', {'rate': 0.5})\neditor")
+    debugger = kernel.names["editor"].debugger
+    debugger.run()
+    debugger.answer("Ada")
+    module, test = page.Export(format="py"), page.Export(format="test")
+    assert "refund_desk.py" in test["warnings"][0] and "helper" in test["left_out"][0]
+    (tmp_path / test["filename"]).write_text(test["text"])
+
+    def outcome(text):
+        (tmp_path / module["filename"]).write_text(text)
+        command = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", test["filename"]]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+    assert "1 passed" in outcome(module["text"])
+    assert "assert diagram.output ==" in outcome(module["text"].replace("price * Decimal", "price + Decimal"))
+    assert "ReplayMiss" in outcome(module["text"].replace("Find the order", "Find an order"))
+    assert len(openai_server.requests) == 1
+    lint = subprocess.run([sys.executable, "-m", "ruff", "check", "--isolated", "."], cwd=tmp_path, capture_output=True)
+    assert lint.returncode == 0, lint.stdout.decode()
+
+
+def test_a_run_that_a_test_could_not_repeat_is_refused(calls):
+    debugger = Debugger(chain(calls, "a"), ">")
+    with pytest.raises(ExportError, match="The run is paused"):
+        to_pytest(debugger)
+    debugger.edit_state("tries", 1)
+    debugger.run()
+    with pytest.raises(ExportError, match="edited by hand"):
+        to_pytest(debugger)
+    debugger = Debugger(single(repr), object())
+    debugger.run()
+    with pytest.raises(ExportError, match="holds a object"):
+        to_pytest(debugger, "module", "Graph")
