@@ -1,18 +1,19 @@
 # `make demo` and `make test` need only Python 3.11 or later: each installs what it lacks into .venv.
 
 VENV ?= .venv
-PYTEST_ARGS ?= -n auto --maxprocesses 4
+PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadgroup -rs
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
 BIN := $(VENV)/bin
 export PATH := $(if $(filter /%,$(BIN)),,$(CURDIR)/)$(BIN):$(PATH)
 
-.PHONY: help demo test lint install
+.PHONY: help demo test bench lint install
 
 help:
 	@echo "make demo     open the example in JupyterLab"
 	@echo "make test     run all tests, or some: make test PYTEST_ARGS=tests/export"
+	@echo "make bench    compare with other engines, or one part: make bench BENCH_ARGS=scale"
 	@echo "make lint     run ruff, mypy and import-linter"
 	@echo "make install  only set up $(VENV) for development"
 
@@ -20,8 +21,8 @@ demo: $(VENV)/.has-lab
 	$(BIN)/designer demo $(DEMO_ARGS)
 
 # The browser is $DESIGNER_CHROMIUM, or one on the PATH, or else Playwright's own.
+# Tests that need redis-server or llama-server are skipped without it, unless $CI is set.
 test: install
-	@command -v redis-server >/dev/null || echo "redis-server is not on the PATH, so the Redis store's tests will fail." >&2
 	@browser="$${DESIGNER_CHROMIUM:-$$(command -v chromium || command -v chromium-browser || command -v google-chrome)}"; \
 	if [ -n "$$browser" ]; then \
 		export DESIGNER_CHROMIUM="$$browser"; \
@@ -29,6 +30,14 @@ test: install
 		echo "Chromium could not be downloaded. Install it, or set DESIGNER_CHROMIUM to its path." >&2; exit 1; \
 	fi; \
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+bench: install $(VENV)/peers/.installed
+	PEERS_PYTHON=$(VENV)/peers/bin/python $(BIN)/python -m benchmarks $(BENCH_ARGS)
+
+$(VENV)/peers/.installed: benchmarks/peers.txt | $(BIN)/pip
+	$(BIN)/python -m venv $(VENV)/peers
+	$(VENV)/peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
 
 lint: install
 	$(BIN)/ruff check .

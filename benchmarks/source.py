@@ -1,4 +1,4 @@
-"""Time reading and editing a graph's source: python benchmarks/source.py. Compares with libcst if it is installed."""
+"""Time reading and editing a graph's source. Compares with libcst if it is installed."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -43,11 +43,7 @@ def cases(text: str) -> dict[str, Callable[[], object]]:
 
 def main() -> None:
     by_size = [cases(program(size)) for size in SIZES]
-    print(f"{'ms of CPU, best of 5, by nodes':32}", *(f"{size:>8}" for size in SIZES))
+    print(f"\n{'ms of CPU, best of 5, by nodes':32}", *(f"{size:>8}" for size in SIZES))
     for name in by_size[0]:
         times = (min(repeat(each[name], "import gc; gc.enable()", process_time, 5, 1)) for each in by_size)
         print(f"{name:32}", *(f"{seconds * 1000:8.1f}" for seconds in times))
-
-
-if __name__ == "__main__":
-    main()

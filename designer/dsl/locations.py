@@ -1,6 +1,7 @@
 """Where in the user's source a DSL call was made."""
 
 from bisect import bisect_right
+from contextlib import suppress
 from types import CodeType, FrameType
 
 from designer.graph.model import Location
@@ -11,6 +12,7 @@ class Locator:
 
     def __init__(self, block: FrameType) -> None:
         self._block = block
+        self._cells: dict[str, str | None] = {}
         self._tables: dict[int, tuple[CodeType, list[int], list[int]]] = {}
 
     def locate(self, caller: FrameType) -> Location:
@@ -18,7 +20,17 @@ class Locator:
         while frame is not None and frame is not self._block:
             frame = frame.f_back
         block_line = None if frame is None or frame is caller else self._line(frame)
-        return Location(caller.f_code.co_filename, self._line(caller), block_line)
+        return Location(caller.f_code.co_filename, self._line(caller), block_line, self._cell(caller))
+
+    def _cell(self, frame: FrameType) -> str | None:
+        """IPython leaves a way to itself among a notebook's globals, so it need not be imported."""
+        file = frame.f_code.co_filename
+        if file not in self._cells:
+            self._cells[file] = None
+            with suppress(KeyError, AttributeError, TypeError):
+                _, label = frame.f_globals["get_ipython"]().compile.format_code_name(file)
+                self._cells[file] = f"cell {label.removeprefix('In[').removesuffix(']')}"
+        return self._cells[file]
 
     def _line(self, frame: FrameType) -> int:
         # f_lineno scans the line table from its start, which is quadratic over a block of thousands of calls.

@@ -24,9 +24,11 @@ class Location(NamedTuple):
     file: str
     line: int
     block_line: int | None = None
+    cell: str | None = None
+    """Such as "cell 3", where `file` is only the name that a notebook's kernel compiled the code under."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.cell or self.file}:{self.line}"
 
 
 @dataclass(frozen=True, slots=True)

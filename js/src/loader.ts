@@ -3,6 +3,7 @@ import type { Bundle, Model, Wire } from "./link/model";
 import { wireTo } from "./link/wire";
 
 const RETRY_MS = 5000;
+const TOGETHER_MS = 300;
 
 const page = globalThis as { designerBundles?: Map<string, Slot> };
 
@@ -45,19 +46,20 @@ export default () => {
         slot.resolve(install(buffers));
       });
       let wire: Wire;
-      const ask = () => {
+      // Widgets that appear together share one request. Each retries by itself, since another's kernel may be gone.
+      const ask = (insist: boolean) => {
         if (slot.arrived || signal.aborted) return;
-        if (performance.now() - slot.asked >= RETRY_MS) {
+        if (insist || performance.now() - slot.asked >= TOGETHER_MS) {
           slot.asked = performance.now();
           wire.send({ bundle: true });
         }
-        setTimeout(ask, RETRY_MS);
+        setTimeout(() => ask(true), RETRY_MS);
       };
       let editor: ReturnType<typeof connect> | undefined;
       connect = () => {
         if (!editor) {
           wire = wireTo(model);
-          ask();
+          ask(false);
         }
         editor ??= slot.promise.then((bundle) => bundle.connect(model, wire, signal));
         return editor;

@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.notebook import Notebook, Server
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = int(os.environ.get("DESIGNER_TEST_PATIENCE", 60))
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -17,6 +17,8 @@ class Server(NamedTuple):
 
 
 class Notebook:
+    CELLS = CELLS
+
     def __init__(self, page, server, path, app, pictures):
         self.page = page
         self.path = path
@@ -45,6 +47,40 @@ class Notebook:
         if node is not None:
             expect(self.widget).to_have_attribute("data-active-node", node)
         expect(self.widget).to_have_attribute("data-status", status)
+
+    def press(self, name, status=None, node=None):
+        """Click a run control once it is on offer, and wait for where the run comes to rest."""
+        expect(self.button(name)).to_have_attribute("aria-disabled", "false")
+        self.button(name).click()
+        if status is not None:
+            self.expect_run(status, node)
+
+    @property
+    def message(self):
+        return self.widget.get_by_role("status", name="Run status")
+
+    @property
+    def steps(self):
+        """The rows of the trace that are in the page."""
+        return self.widget.get_by_role("treeitem")
+
+    def step(self, node):
+        return self.widget.locator(f'[role=treeitem][data-node="{node}"]')
+
+    def value(self, label):
+        """A row of the State pane."""
+        return self.widget.get_by_role("tabpanel", name="State", exact=True).locator(f'[data-label="{label}"]').first
+
+    def detail(self, name):
+        """Open one of the tabs about the picked step, and give its panel."""
+        panel = self.widget.locator(".dz-step-panel")
+        panel.get_by_role("tab", name=name, exact=True).click()
+        return panel.get_by_role("tabpanel")
+
+    def enter(self, label, text):
+        box = self.widget.get_by_role("textbox", name=label, exact=True)
+        box.fill(text)
+        box.press("Enter")
 
     def open(self):
         route = f"lab/workspaces/{self.path.parent.name}/tree" if self._app == "lab" else "notebooks"

@@ -20,7 +20,7 @@ from tests.graphs import single
 from tests.programs import program
 
 HERE = Path(__file__).with_name("local_model")
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("llama")]
 
 
 def converted_model():

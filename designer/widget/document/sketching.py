@@ -7,7 +7,7 @@ from itertools import count
 from designer import dsl
 from designer.graph import Graph
 from designer.graph.mapping import format_mapping
-from designer.source import AddNode, Connect, Disconnect, Edit, NewGraph, UpdateGraph, parse
+from designer.source import AddNode, Connect, Edit, NewGraph, UpdateGraph, UpdateNode, parse
 
 
 def sketch(graph: Graph, variable: str) -> tuple[str, dict[str, object]]:
@@ -28,14 +28,14 @@ def sketch(graph: Graph, variable: str) -> tuple[str, dict[str, object]]:
     state = graph.state if isinstance(graph.state, type | None) else type(graph.state)
     edits: list[Edit] = [
         NewGraph(variable=variable, name=graph.name, kind=graph.kind),
-        Disconnect(source="Start", target="End"),
         UpdateGraph(state=named(state, "State"), first_match=graph.first_match),
     ]
     for name, node in graph.nodes.items():
         func = named(node.func, name)
         options = {"is_break": node.is_break, "filter": node.filter, "flat": node.flat, **node.policy.given}
         label = node.label if node.label != func else None
-        edits.append(AddNode(name=name, func=func, label=label, for_each=list(node.for_each), **options))
+        edit = UpdateNode if name in ("Start", "End") else AddNode
+        edits.append(edit(name=name, func=func, label=label, for_each=list(node.for_each), **options))
     for edge in graph.edges:
         cond, mapping = named(edge.cond, edge.cond_label or "condition"), format_mapping(edge.mapping)
         edits.append(Connect(source=edge.source, target=edge.target, mapping=mapping, cond=cond, kind=edge.kind))

@@ -51,8 +51,12 @@ class Session:
 
     def hand_to(self, document: Document, options: RunOptions) -> None:
         """Go on under the widget that a re-run of the cell has made."""
+        moves = options.thread != self.options.thread
         self.document, self.options = document, options
         self.inputs = Inputs(options.input, options.state, self.inputs)
+        if moves and self.debugger is not None and self._worker is not None:
+            self._worker.rest()
+            self._worker = self._new_worker(self.debugger)
 
     @property
     def status(self) -> RunStatus:
@@ -114,7 +118,7 @@ class Session:
     def adopt(self, debugger: Debugger) -> Debugger:
         self.end()
         self.debugger = debugger
-        self._worker = (KernelWorker if self.options.thread == "kernel" else Worker)(debugger, self._host)
+        self._worker = self._new_worker(debugger)
         debugger.listen(self._on_debugger_change)
         self._note_code()
         return debugger
@@ -177,6 +181,9 @@ class Session:
         self.revision = next(self._revisions)
         if (on_change := self.on_change) is not None:
             on_change()
+
+    def _new_worker(self, debugger: Debugger) -> Worker:
+        return (KernelWorker if self.options.thread == "kernel" else Worker)(debugger, self._host)
 
     def _shared(self) -> dict[str, Any]:
         names = self.document.root.buffer.namespace

@@ -22,9 +22,9 @@ function boxShape(box: Box, drawing: Drawing, run: RunOverlay): Shape {
     if (note) shape.data.label += ` ${note}`;
     return { ...shape, classes: classes("key", faulty, changed && "changed") };
   }
-  const { visits, phase } = run.nodes.get(box.name) ?? {};
+  const { visits, phase, changed } = run.nodes.get(box.name) ?? {};
   const looks = [box.caption ? "captioned" : box.role && "terminal", box.is_break && "break"];
-  return { ...shape, classes: classes(...looks, faulty, Boolean(visits) && "visited", phase) };
+  return { ...shape, classes: classes(...looks, faulty, Boolean(visits) && "visited", phase, changed && "changed") };
 }
 
 function linkShape(link: Link, marks: string | undefined): Shape {

@@ -92,7 +92,9 @@ export class CellSync {
     if (!this.state.peek()) return;
     this.write();
     const pairs = this.pairs();
-    this.watch(new Set(pairs.flatMap(([, cell]) => cell ?? [])));
+    // The text of a lost cell may be pasted, or written by the magic, into any other.
+    const isSeeking = pairs.some(([, cell]) => !cell);
+    this.watch(new Set(isSeeking ? this.notebook?.cells : pairs.flatMap(([, cell]) => cell ?? [])));
     let behind = false;
     for (const [{ buffer, id, text, replaces }, cell] of pairs) {
       if (!cell) continue;

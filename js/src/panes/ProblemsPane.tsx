@@ -17,6 +17,10 @@ function elementsOf({ nodes, edges, keys }: ProblemView): ElementRef[] {
 export function ProblemsPane() {
   const editor = useEditor();
   const problems = editor.document.value?.problems ?? [];
+  const show = (problem: ProblemView) => {
+    editor.selection.value = elementsOf(problem);
+    editor.showLine(problem.line ?? 1);
+  };
   if (problems.length === 0) return <p class="dz-empty">No problems.</p>;
   return (
     <ul class="dz-problems">
@@ -26,7 +30,7 @@ export function ProblemsPane() {
             {problem.message} <span class="dz-muted">{problem.hint}</span>
           </button>
           {problem.line !== null && (
-            <Button kind="quiet" onClick={() => editor.showLine(problem.line ?? 1)}>
+            <Button kind="quiet" onClick={() => show(problem)}>
               line {problem.line}
             </Button>
           )}

@@ -41,7 +41,7 @@ export function ChatProperties({ node, chat }: { node: NodeItem; chat: ChatView 
   const quoted = (name: string) => (quote === "'" && !/['\\]/.test(name) ? `'${name}'` : JSON.stringify(name));
   const shown = [...new Set([...ALWAYS_SHOWN, ...Object.keys(options), ...added.value])];
   return (
-    <>
+    <div class="dz-form dz-model">
       <Section title="Model">
         {chat.variable && (
           <Hint>
@@ -104,6 +104,6 @@ export function ChatProperties({ node, chat }: { node: NodeItem; chat: ChatView 
           {chat.fault ? <p class="dz-fault">{chat.fault}</p> : <Chat lines={chat.preview} />}
         </Section>
       )}
-    </>
+    </div>
   );
 }

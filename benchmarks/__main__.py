@@ -1,0 +1,22 @@
+import os
+import platform
+import subprocess
+import sys
+
+from benchmarks import peers, scale, source
+
+
+def page() -> None:
+    """In a real JupyterLab, through the browser tests' fixtures."""
+    command = ["pytest", "-q", "-s", "-p", "tests.browser.conftest", "--timeout=900", "benchmarks/page.py"]
+    subprocess.run([sys.executable, "-m", *command], check=True)
+
+
+PARTS = {"peers": peers.main, "scale": scale.main, "source": source.main, "page": page}
+
+if unknown := set(sys.argv[1:]) - PARTS.keys():
+    sys.exit(f"There is no part {unknown.pop()!r}. These exist: {', '.join(PARTS)}.")
+print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores", flush=True)
+for name in sys.argv[1:] or PARTS:
+    PARTS[name]()
+    sys.stdout.flush()

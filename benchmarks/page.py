@@ -1,0 +1,148 @@
+"""What the user waits for in JupyterLab. Times are taken in the page, from the input event to the frame that shows it."""
+
+from statistics import median
+from typing import Any
+
+from playwright.sync_api import expect
+
+from tests.browser.canvas import Canvas
+from tests.browser.notebook import CELLS, PANEL
+
+SETUP = (
+    "import threading\nfrom designer import Define, Designer, E, V\nrelease = threading.Event()\ndef step(n): return n"
+)
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+CY = "[...document.querySelectorAll('.jp-OutputArea div')].findLast(each => each._cyreg)?._cyreg.cy"
+
+
+def tree(nodes: int) -> str:
+    """A decision tree with four branches at each node, written out as a user would."""
+    lines = [f'V("n{n}", step)' for n in range(nodes)] + ['E("Start->n0")']
+    lines += [f'E("n{(n - 1) // 4}->n{n}"{", cond=callable" if n % 4 != 1 else ""})' for n in range(1, nodes)]
+    lines += [f'E("n{n}->End")' for n in range(nodes) if 4 * n + 1 >= nodes]
+    return 'with Define("tree", type="decision") as Tree:\n' + "\n".join(f"    {line}" for line in lines)
+
+
+def chain(nodes: int) -> str:
+    lines = [f'V("n{n}", step)' for n in range(nodes)] + [f'E("n{n}->n{n + 1}")' for n in range(nodes - 1)]
+    lines += ['E("Start->n0")', f'E("n{nodes - 1}->End")']
+    return 'with Define("chain", type="decision") as Chain:\n' + "\n".join(f"    {line}" for line in lines)
+
+
+def until(condition: str) -> str:
+    return f"await new Promise(done => {{ const look = () => ({condition}) ? done() : setTimeout(look, 2); look() }})"
+
+
+def timed(notebook: Any, event: str, act: Any, condition: str) -> float:
+    notebook.page.evaluate(
+        f"""() => {{ window.timing = new Promise(report => document.addEventListener("{event}", async event => {{
+            {until(condition)}; await {PAINTED}; report(performance.now() - event.timeStamp);
+        }}, {{ capture: true, once: true }})) }}"""
+    )
+    act()
+    return notebook.page.evaluate("window.timing")
+
+
+def first_paint(notebook: Any, cell: int, nodes: int) -> float:
+    notebook.command("notebook:clear-all-cell-outputs")
+    notebook.select_cell(cell)
+    notebook.page.evaluate(f"{PANEL}.content.scrollToItem({cell}, 'start')")
+    notebook.evaluate("pass")
+    return notebook.page.evaluate(
+        f"""async () => {{
+            const start = performance.now();
+            window.jupyterapp.commands.execute("notebook:run-cell");
+            {until(f"({CY})?.nodes().length >= {nodes} && {CY}.edges().length >= {nodes}")}; await {PAINTED};
+            return performance.now() - start;
+        }}"""
+    )
+
+
+def report(title: str, times: list[float]) -> None:
+    print(f"\n  {title:52}{median(times):7.0f} ms", end="", flush=True)
+
+
+IPYCYTOSCAPE = """\
+from ipycytoscape import CytoscapeWidget
+view = CytoscapeWidget()
+view.graph.add_graph_from_json({
+    "nodes": [{"data": {"id": name}} for name in Tree.graph.nodes],
+    "edges": [{"data": {"source": edge.source, "target": edge.target}} for edge in Tree.graph.edges],
+}, directed=True)
+view.set_layout(name="dagre")
+view"""
+
+
+def test_first_paint(open_notebook: Any) -> None:
+    medians = {}
+    for name, nodes, cell in [
+        ("ours", 300, "Designer(Tree)"),
+        ("ipycytoscape", 300, IPYCYTOSCAPE),
+        ("ours", 1000, "Designer(Tree)"),
+    ]:
+        notebook = open_notebook(SETUP, tree(nodes), cell, run=False)
+        notebook.run_cell(0)
+        notebook.run_cell(1)
+        notebook.command("notebook:hide-cell-code")
+        notebook.evaluate("import ipycytoscape")
+        first, *later = [first_paint(notebook, 2, nodes) for _ in range(4)]
+        report(f"First paint of {nodes:,} nodes, {name}: in a new page", [first])
+        report("  and on running the cell again", later)
+        medians[name, nodes] = first, median(later)
+        if nodes == 1000:
+            Canvas(notebook).surface.focus()
+            active = "document.querySelector('[data-designer]').dataset.activeNode"
+            steps = [
+                timed(notebook, "click", notebook.button("Step").click, f"{active} === 'n{n}'")
+                for n in (0, 1, 5, 21, 85)
+            ]
+            report("  step to highlight there", steps)
+    ratios = [theirs / ours for ours, theirs in zip(medians["ours", 300], medians["ipycytoscape", 300], strict=True)]
+    print(f"\n  ipycytoscape takes {ratios[0]:.1f} and {ratios[1]:.1f} times as long")
+
+
+def test_editing_and_stepping(open_notebook: Any) -> None:
+    notebook = open_notebook(SETUP, chain(100), "Designer(Chain, 0)")
+    notebook.page.set_viewport_size({"width": 1400, "height": 1100})
+    canvas, keys = Canvas(notebook), notebook.page.keyboard
+    canvas.expect("n99")
+    canvas.surface.focus()
+    canvas.press("Control+f")
+    canvas.type("n50")
+    canvas.expect_selected("n50")
+    gestures, keystrokes = [], []
+    for number in range(9):
+        canvas.press("F2")
+        keys.insert_text(name := f"renamed{number}")
+        written = f"{CELLS}[1].getSource().includes('{name}')"
+        gestures.append(timed(notebook, "keydown", lambda: keys.press("Enter"), written))
+        canvas.expect_selected(name)
+    report("Gesture to cell text, 100 nodes", gestures)
+
+    active = "document.querySelector('[data-designer]').dataset.activeNode"
+    steps = [timed(notebook, "click", notebook.button("Step").click, f"{active} === 'n{n}'") for n in range(11)]
+    report("Step to highlight", steps)
+
+    notebook.cell_editor(1).click()
+    keys.press("Control+End")
+    keys.insert_text("\n    V('x')")
+    keys.press("ArrowLeft")
+    keys.press("ArrowLeft")
+    canvas.expect("x")
+    for length in range(2, 11):
+        drawn = f"{CY}.getElementById('node:{'x' * length}').nonempty()"
+        keystrokes.append(timed(notebook, "keydown", lambda: keys.press("x"), drawn))
+    report("Keystroke to canvas, 100 nodes", keystrokes)
+
+
+def test_pause(open_notebook: Any) -> None:
+    graph = 'with Define("slow", type="decision") as Slow:\n'
+    graph += '    V("wait", lambda _: release.wait(), inputs=["Start"], outputs=["End"])\nDesigner(Slow)'
+    notebook, times = open_notebook(SETUP, graph), []
+    for _ in range(7):
+        notebook.press("Continue" if times else "Run", "running", "wait")
+        pausing = "document.querySelector('.dz-run-status').textContent.startsWith('Pausing')"
+        times.append(timed(notebook, "click", notebook.button("Pause").click, pausing))
+        notebook.press("Restart", "paused", "Start")
+    expect(notebook.message).to_have_text("Paused before Start")
+    report("Pause acknowledged, during a blocking node", times)

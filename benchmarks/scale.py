@@ -1,0 +1,113 @@
+"""Whether time and memory grow in step with the work, and how long it takes to go back in a long run."""
+
+import gc
+import random
+import tracemalloc
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from benchmarks.engines import ours
+from benchmarks.source import program
+from designer import Debugger, Define, DiagramSchema, E, V
+from designer.source import parse
+from designer.store import SQLiteStore
+
+Work = Callable[[int, Path], Callable[[], object]]
+
+
+def seconds(run: Callable[[], object]) -> float:
+    gc.collect()
+    start = perf_counter()
+    run()
+    return perf_counter() - start
+
+
+def peak_bytes(run: Callable[[], object]) -> int:
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def chain(nodes: int) -> DiagramSchema:
+    with Define("chain") as Chain:
+        names = [V(f"n{number}", lambda n: n + 1) for number in range(nodes)]
+        for source, target in pairwise(["Start", *names, "End"]):
+            E(f"{source}->{target}")
+    return Chain
+
+
+def running_a_chain(nodes: int, _: Path) -> Callable[[], object]:
+    schema = chain(nodes)
+    return lambda: schema().run_all(0)
+
+
+def debugging(schema: DiagramSchema, store: SQLiteStore | None = None) -> Debugger:
+    debugger = Debugger(schema, 0, store=store, run_id="run")
+    debugger.run()
+    assert debugger.status == "finished"
+    return debugger
+
+
+WORKS: dict[str, tuple[int, Work]] = {
+    "counter, keeping the traces": (5_000, lambda n, _: ours.counter(n)),
+    "counter, keeping none": (100_000, lambda n, _: lambda: ours.counting(n)().run_all(0)),
+    "counter in the debugger": (5_000, lambda n, _: lambda: debugging(ours.counting(n))),
+    "journal on SQLite": (1_000, ours.journal),
+    "journal, reading it all": (1_000, ours.journal_reading),
+    "async calls of 50 ms": (1_000, lambda n, _: ours.fan_out(n)),
+    "defining a chain": (200, lambda n, _: lambda: chain(n)),
+    "parsing a chain": (200, lambda n, _: lambda: parse(program(n)).problems),
+    "running a chain": (200, running_a_chain),
+}
+
+
+def growth() -> None:
+    print(f"\n{'At ten times the size':30}{'size':>10}{'ms':>18}{'peak MB':>18}{'disk MB':>16}")
+    for name, (size, work) in WORKS.items():
+        columns = []
+        for amount in (size, 10 * size):
+            with TemporaryDirectory() as folder:
+                paths = [Path(folder, f"{number}.db") for number in range(5)]
+                is_slow = "reading" in name and amount > size
+                times = [seconds(work(amount, path)) * 1000 for path in paths[: 1 if is_slow else 3]]
+                peak = peak_bytes(work(amount, paths[4])) / 1e6
+                columns.append((median(times), peak, paths[0].stat().st_size / 1e6 if paths[0].exists() else 0))
+        (time, peak, disk), (time10, peak10, disk10) = columns
+        line = f"  {name:28}{size:>10,}{time:>9.0f} ×{time10 / time:<7.1f}{peak:>10.2f} ×{peak10 / peak:<6.1f}"
+        print(line + (f"{disk:>9.2f} ×{disk10 / disk:.1f}" if disk else ""), flush=True)
+
+
+def long_history() -> None:
+    print("\nA journal of 10,000 steps")
+    schema, picks = ours.writing(10_000), random.Random(1).sample(range(10_000), 14)
+
+    def report(title: str, times: list[float]) -> None:
+        print(f"  {title:44}median {median(times) * 1000:6.1f} ms, worst {max(times) * 1000:6.1f} ms", flush=True)
+
+    debugger = debugging(schema)
+    traces = debugger.traces
+    report("rewind, in memory", [seconds(lambda at=at: debugger.rewind(traces[at])) for at in [-1, *picks]])
+    del debugger, traces
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "runs.db")
+        with SQLiteStore(path) as store:
+            versions = debugging(schema, store).traces.numbers
+        times = [
+            seconds(lambda at=at: schema.resume(SQLiteStore(path), "run", version=versions[at])) for at in [-1, *picks]
+        ]
+        report("open the file, and go to a step", times)
+
+        diagram = ours.writing(10_100, reads=True).create(SQLiteStore(path), "reading")
+        diagram.start(10_000, {"messages": [*map(ours.message, range(10_000))]})
+        report("a step that reads all 10,000 messages", [seconds(diagram.step) for _ in range(30)][3:])
+
+
+def main() -> None:
+    growth()
+    long_history()
