@@ -1,4 +1,4 @@
-"""What the user waits for in JupyterLab. Times are taken in the page, from the input event to the frame that shows it."""
+"""What the user waits for in JupyterLab, timed in the page from the input event to the frame that shows it."""
 
 from statistics import median
 from typing import Any

@@ -1,5 +1,6 @@
 """Us and the peers on the same work. Each engine gets a fresh process; the peers have an environment of their own."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ from statistics import median
 
 PEERS_PYTHON = os.environ.get("PEERS_PYTHON", ".venv/peers/bin/python")
 TRACING_OFF = {"LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false", "BURR_TELEMETRY_ENABLED": "false"}
+SLOW = ("LangGraph", "pydantic-graph", "LlamaIndex Workflows")
 Sample = dict[str, float]
 
 
@@ -41,7 +43,9 @@ def main() -> None:
     engines = {"designer": "ours", **{name: f"on_{module}" for name, module in names.items()}}
     engines |= {"LlamaIndex Workflows": "on_llamaindex", "bare": "bare"}
 
-    rows = {name: measure(engines[name], "counter", 5_000, 5) for name in engines if name != "bare"}
+    rows = {
+        name: measure(engines[name], "counter", 5_000, 3 if name in SLOW else 15) for name in engines if name != "bare"
+    }
     table("5,000 steps of a counter behind a condition", rows, "wall", lambda s: f"{s['wall'] * 200:.1f} µs a step")
 
     journals = {
@@ -62,6 +66,7 @@ def main() -> None:
     }
     table("1,000 async calls of 50 ms", rows, "wall", lambda s: f"{s['wall'] * 1000:.0f} ms")
 
+    compileall.compile_dir("designer", quiet=1)  # As pip has done for the others.
     imports = {
         "designer": ("from designer import Define", False),
         "pydantic's BaseModel": ("from pydantic import BaseModel", False),

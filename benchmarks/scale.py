@@ -59,7 +59,7 @@ WORKS: dict[str, tuple[int, Work]] = {
     "counter, keeping none": (100_000, lambda n, _: lambda: ours.counting(n)().run_all(0)),
     "counter in the debugger": (5_000, lambda n, _: lambda: debugging(ours.counting(n))),
     "journal on SQLite": (1_000, ours.journal),
-    "journal, reading it all": (1_000, ours.journal_reading),
+    "journal, reading it all": (200, ours.journal_reading),
     "async calls of 50 ms": (1_000, lambda n, _: ours.fan_out(n)),
     "defining a chain": (200, lambda n, _: lambda: chain(n)),
     "parsing a chain": (200, lambda n, _: lambda: parse(program(n)).problems),
@@ -74,8 +74,7 @@ def growth() -> None:
         for amount in (size, 10 * size):
             with TemporaryDirectory() as folder:
                 paths = [Path(folder, f"{number}.db") for number in range(5)]
-                is_slow = "reading" in name and amount > size
-                times = [seconds(work(amount, path)) * 1000 for path in paths[: 1 if is_slow else 3]]
+                times = [seconds(work(amount, path)) * 1000 for path in paths[:3]]
                 peak = peak_bytes(work(amount, paths[4])) / 1e6
                 columns.append((median(times), peak, paths[0].stat().st_size / 1e6 if paths[0].exists() else 0))
         (time, peak, disk), (time10, peak10, disk10) = columns
@@ -93,7 +92,6 @@ def long_history() -> None:
     debugger = debugging(schema)
     traces = debugger.traces
     report("rewind, in memory", [seconds(lambda at=at: debugger.rewind(traces[at])) for at in [-1, *picks]])
-    del debugger, traces
     with TemporaryDirectory() as folder:
         path = Path(folder, "runs.db")
         with SQLiteStore(path) as store:
@@ -105,7 +103,8 @@ def long_history() -> None:
 
         diagram = ours.writing(10_100, reads=True).create(SQLiteStore(path), "reading")
         diagram.start(10_000, {"messages": [*map(ours.message, range(10_000))]})
-        report("a step that reads all 10,000 messages", [seconds(diagram.step) for _ in range(30)][3:])
+        steps = diagram.iterate()
+        report("a step that reads all 10,000 messages", [seconds(lambda: next(steps)) for _ in range(30)][3:])
 
 
 def main() -> None:

@@ -10,10 +10,10 @@ from designer.dsl import Condition, Define, E, JsonRenderer, Scope, StructureJso
 from designer.engine import Diagram, DiagramSchema, Hook
 from designer.errors import DesignerError
 from designer.state.context import Context
-from designer.state.model import BaseModelExtra
 
 if TYPE_CHECKING:
     from designer.debug import Debugger
+    from designer.state.default import BaseModelExtra
     from designer.widget import Designer
 
 __all__ = [
@@ -34,7 +34,12 @@ __all__ = [
     "V",
 ]
 
-_LOADED_ON_USE = {"Debugger": "designer.debug", "Designer": "designer.widget", "load_ipython_extension": "kernel_ext"}
+_LOADED_ON_USE = {
+    "BaseModelExtra": "designer.state.default",
+    "Debugger": "designer.debug",
+    "Designer": "designer.widget",
+    "load_ipython_extension": "kernel_ext",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -26,6 +26,7 @@ from designer.engine.trace import NodePath
 from designer.errors import UsageError, describe
 from designer.graph.mapping import Port
 from designer.state.model import assign, copy_containers
+from designer.state.values.collector import collector_paused
 from designer.state.values.copying import copy_value
 from designer.store import Version
 
@@ -395,6 +396,7 @@ class Debugger(Inspector):
         self._reported.add(task)
         return lambda other: other is task
 
+    @collector_paused()
     def _rewind(self, trace: RecordedTrace, branch: str | None, *, ask_again: bool) -> Task | None:
         self._version_of(trace)
         self.recorder.history.refresh()

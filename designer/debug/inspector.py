@@ -97,7 +97,7 @@ class Inspector:
 
     @property
     def visits(self) -> dict[NodePath, int]:
-        return self._line.visits.copy()
+        return dict(self._line.visits)
 
     @property
     def edges_taken(self) -> dict[EdgeKey, str]:

@@ -42,6 +42,8 @@ class Capture:
         self.tracker = Tracker()
         self.committed: Changes = {}
         """What each changed slot held before."""
+        self.latest_output: tuple[Task, Frozen] | None = None
+        """Saves freezing again, for its task's slot, an output that was frozen a moment ago."""
         self._owned: dict[Scope, set[Slot]] = {}
         self._fresh: dict[Scope, list[Scope]] = {}
         """For each nested graph made for one call, the scopes that go when the call ends."""
@@ -84,7 +86,7 @@ class Capture:
         state = instance.state
         cls, flat = type(state), flatten(scope)
         kinds = {key: accessor(cls, key).kind for key in (*usage.reads, *usage.writes)}
-        stored = stored_values(state)
+        stored = stored_values(state) if state.__pydantic_extra__ else state.__dict__
         if usage.whole or any(kind == "code" or key not in stored for key, kind in kinds.items()):
             self.state(scope, instance)
             return
@@ -112,6 +114,8 @@ class Capture:
             slot = ("task", *flatten(task.address))
             record = task_record(task)
             if record is not None:
+                if self.latest_output is not None and self.latest_output[0] is task and "output" in record:
+                    record["output"], self.latest_output = self.latest_output[1], None
                 self._set(slot, self.tracker.freeze(record, self.slots.get(slot)))
             elif task.batch is not None or task.frame.tasks.get(task.node.name, task) is task:
                 self._set(slot, None)
@@ -124,7 +128,8 @@ class Capture:
 
     def readers(self) -> None:
         """After a write: keep the old value for each ready task that had read it."""
-        self.tasks([task for task, keys in self._readers.items() if list(detached_reads(task)) != keys], None)
+        if self._readers:
+            self.tasks([task for task, keys in self._readers.items() if list(detached_reads(task)) != keys], None)
 
     def all_tasks(self, cursor: Cursor | None) -> None:
         live = list(cursor.walk()) if cursor else []

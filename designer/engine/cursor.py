@@ -288,12 +288,14 @@ class Cursor:
         raise task.error(RouteError, f"{fault} Add an edge without a condition to take the rest.")
 
     def _follow(self, task: Task, link: Link) -> None:
-        frame = task.frame
+        frame, node = task.frame, task.node
         # The entry of a decision region stays, to show that the flow around it has already started it.
-        task.stage = "done" if task.node.joins and not task.node.releases else "gone"
-        if task.stage == "gone":
-            del frame.tasks[task.node.name]
-        for name in task.node.releases:
+        if node.joins and not node.releases:
+            task.stage = "done"
+        else:
+            task.stage = "gone"
+            del frame.tasks[node.name]
+        for name in node.releases:
             if (kept := frame.tasks.pop(name, None)) is not None:
                 kept.stage = "gone"
                 self.touch(kept)
@@ -303,9 +305,7 @@ class Cursor:
         if link.target.is_break:
             self._stop_at(frame, link.target.name, task.output)
             return
-        following = Task(frame, link.target)
-        following.via, following.value = link, task.output
-        self.add(following)
+        self.add(Task(frame, link.target, link, task.output))
 
     def _stop_at(self, frame: Frame, name: str, output: Any) -> None:
         turns = {frame.instance: Turn(name, output, False)}

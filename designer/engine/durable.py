@@ -17,6 +17,7 @@ from designer.engine.slots import (
     task_record,
     turn_record,
 )
+from designer.state.values.collector import collector_paused
 from designer.store import History, RunExistsError, open_store
 
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def create_run(diagram: "Diagram", store: Any, *, resume: bool) -> None:
         raise
 
 
+@collector_paused()
 def resume_run(diagram: "Diagram", store: Any, version: int | None, state: Supplied) -> None:
     store = _opened(store)
     history = History.open(store, diagram.run_id, diagram.partition, diagram.schema.state_classes())

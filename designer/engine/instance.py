@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import BaseModel
@@ -24,7 +25,8 @@ class Turn(NamedTuple):
     finished: bool | None = None
 
 
-class Callee(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Callee:
     """A node's function, with what the engine needs to know before calling it."""
 
     func: Any
@@ -122,7 +124,7 @@ class Instance(Nestable):
         self.own_nodes = [name for name, each in self.callees.items() if each.is_nested or each.is_stateful]
         """The nodes whose function object belongs to this instance alone."""
         for name in self.own_nodes:
-            self.callees[name] = self.callees[name]._replace(func=self.pristine(name))
+            self.callees[name] = replace(self.callees[name], func=self.pristine(name))
 
     def template(self, name: str) -> Any:
         """A node's function as the graph or an override gave it."""

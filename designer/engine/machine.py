@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # Looking these up is quicker than asking each output whether it is awaitable.
 _NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
 _TRY_AGAIN = object()
+_REPLACED = "This run was replaced by a later one on the same instance."
 
 
 class Gate(Protocol):
@@ -131,7 +132,9 @@ class Machine:
                     yield item
                     if one_step:
                         return
-                    self._take_back(pool)
+                    if self._pool is not pool:
+                        raise UsageError(_REPLACED)
+                    self.is_busy = True
             if is_open and not cursor.is_over and not pool.is_cancelled:
                 raise ResumeError("No node can run from this position: the graph has changed since it was reached.")
         except BaseException as caught:
@@ -187,11 +190,8 @@ class Machine:
     def _hand_over(self, pool: Pool, event: Event) -> Generator[Event, None, None]:
         self.is_busy = False
         yield event
-        self._take_back(pool)
-
-    def _take_back(self, pool: Pool) -> None:
         if self._pool is not pool:
-            raise UsageError("This run was replaced by a later one on the same instance.")
+            raise UsageError(_REPLACED)
         self.is_busy = True
 
     def _begin_run(self) -> None:
@@ -209,7 +209,7 @@ class Machine:
     def _start(self, task: Task, callee: Callee) -> Trace | None:
         """Take a ready task. Returns its trace, or None for a batch, which has only its items' traces."""
         node, self.failed = task.node, task
-        is_batch = bool(node.for_each) and task.batch is None
+        is_batch = node.for_each and task.batch is None
         if self.max_steps is not None and (self._steps or 0) >= self.max_steps and not (is_batch or callee.is_nested):
             fault = f"The run reached max_steps={self.max_steps} before {task.name!r}."
             raise task.error(StepLimitError, f"{fault} Raise the limit, or go on with iterate().")
@@ -245,7 +245,7 @@ class Machine:
         if func is None:
             return self._complete(task, trace, unwrap(ports))
         is_plain = callee.context is None and workers is None and not task.node.has_policy
-        is_watched = not is_plain or self.recorder is not None or bool(self.hooks) or stream
+        is_watched = not is_plain or self.recorder or self.hooks or stream
         token = CURRENT_CALL.set(trace) if is_watched else None
         try:
             if is_plain and len(ports) == 1 and 0 in ports:

@@ -1,6 +1,7 @@
 """A graph compiled for running: mappings as closures, and each node with all that one step needs."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from designer.engine.trace import NodeFacts, RunType
@@ -11,7 +12,9 @@ from designer.graph.regions import find_regions
 from designer.state.context import with_context
 
 
-class Test(NamedTuple):
+# Slots, because a step reads these often, and reads them faster than a named tuple's fields.
+@dataclass(slots=True)
+class Test:
     """A condition. It is called with the output, and with a Context too if it `wants_context`."""
 
     call: Callable[..., Any]
@@ -20,7 +23,8 @@ class Test(NamedTuple):
     target: str
 
 
-class Link(NamedTuple):
+@dataclass(slots=True)
+class Link:
     source: str
     target: "NodePlan"
     deliver: Deliver
@@ -47,7 +51,7 @@ class NodePlan:
         reads = graph.reads[node.name]
         self.name = node.name
         self.declared = node
-        self.order = order
+        self.rank = (order,)
         self.is_end = node.name == graph.end
         self.is_break = node.is_break and node.name != graph.start
         self.for_each = node.for_each

@@ -15,11 +15,12 @@ from designer.engine.cursor import Cursor, Journal
 from designer.engine.restore import Supplied, restore, restore_state
 from designer.engine.slots import Slot, flatten, scope_of
 from designer.engine.tasks import Task
-from designer.engine.trace import Scope, Trace
+from designer.engine.trace import RunType, Scope, Trace
 from designer.errors import UsageError
 from designer.state.access import is_computed
 from designer.state.context import Context, Usage
 from designer.state.model import stored_values
+from designer.state.values.collector import collector_paused
 from designer.state.values.frozen import Frozen, same
 from designer.state.values.thawing import thaw
 from designer.store import ConflictError, History, UnsupportedValueError, Version
@@ -64,8 +65,11 @@ class Recorder:
         instance, keys = task.frame.instance, task.node.read_keys
         assert self.diagram.machine is not None
         ports = trace.input_
-        is_alone = self.diagram.machine.running.keys() == {task}
-        if keys and is_alone and not any(is_computed(instance.state, key) for key in keys):
+        if (
+            keys
+            and self.diagram.machine.running.keys() == {task}
+            and not any(is_computed(instance.state, key) for key in keys)
+        ):
             # A change made between steps is nobody's step, and must outlive this one's failure.
             self.capture.keys(task.frame.scope, instance, Usage(reads=set(keys)))
             self._commit_if_state_changed()
@@ -77,6 +81,7 @@ class Recorder:
     def finished(self, task: Task, trace: Trace) -> None:
         frozen_input = self._inputs.pop(task, None) or self.capture.tracker.freeze(trace.input_)
         output = self.capture.tracker.freeze(trace.output)
+        self.capture.latest_output = task, output
         self._look_at_reach(task, trace, frozen_input)
         self._commit(self._entry("step", task, trace, {"input": frozen_input, "output": output}))
 
@@ -155,8 +160,9 @@ class Recorder:
 
     def go_to(self, version: int, branch: int | None, supplied: Supplied = None) -> None:
         """Make the diagram what it was at a version. If the graph does not fit that, nothing changes."""
-        slots, journal = self.history.slots_at(version), Journal()
-        cursor = restore(self.diagram, self._thawed(slots), journal, supplied)
+        with collector_paused():
+            slots, journal = self.history.slots_at(version), Journal()
+            cursor = restore(self.diagram, self._thawed(slots), journal, supplied)
         self.head, self.branch, self.journal = version, branch, journal
         self._inputs, self._unsaved, self._is_spoiled = {}, [], False
         self.diagram.machine = None
@@ -186,6 +192,8 @@ class Recorder:
 
     def _edited_ports(self, task: Task, trace: Trace, before: Frozen) -> dict[Any, Frozen]:
         """The ports whose values the call changed in place, each as it was. State reads are looked at by key."""
+        if Frozen not in map(type, before.parts()):
+            return {}
         freeze, from_state = self.capture.tracker.freeze, task.node.facts.state_ports
         return {
             port.scalar: old
@@ -233,15 +241,17 @@ class Recorder:
 
     def _entry(self, cause: str, task: Task, trace: Trace, values: dict[str, Frozen]) -> _Entry:
         meta: dict[str, Any] = {"at": flatten(task.address), "times": (trace.started, trace.ended)}
-        optional = {
-            "flow": trace.run_type.value == "flow",
-            "reads": task.node.read_keys,
-            "context_reads": sorted(trace.context_reads) if trace.context else None,
-            "context_writes": sorted(trace.context_writes) if trace.context else None,
-            "edited": task.stand_in is not None,
-            "via": task.via and (task.via.source, task.via.why),
-        }
-        meta |= {name: value for name, value in optional.items() if value}
+        if trace.facts.run_type is RunType.flow:
+            meta["flow"] = True
+        if task.node.read_keys:
+            meta["reads"] = task.node.read_keys
+        if trace.context is not None:
+            used = {"context_reads": trace.context_reads, "context_writes": trace.context_writes}
+            meta |= {name: sorted(keys) for name, keys in used.items() if keys}
+        if task.stand_in is not None:
+            meta["edited"] = True
+        if task.via is not None:
+            meta["via"] = (task.via.source, task.via.why)
         if trace.notes:
             values["notes"] = self.capture.tracker.freeze(list(trace.notes))
         return _Entry(cause, values, meta)
@@ -271,6 +281,7 @@ class Recorder:
         if cursor is not None and cursor.is_over and entry is not None and entry.cause == "step":
             capture.everything(cursor)
         capture.tasks(journal.tasks, cursor)
+        capture.latest_output = None
         capture.readers()
         journal.tasks.clear()
         while self._unsaved:

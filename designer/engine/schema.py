@@ -13,7 +13,7 @@ from designer.engine.instance import Callee, Instance, Nestable
 from designer.engine.plan import Plan
 from designer.errors import UsageError, choices
 from designer.graph import Graph, GraphError, Problem, check
-from designer.state.model import BaseModelExtra, validate
+from designer.state.model import validate
 from designer.state.values.copying import copy_value
 
 if TYPE_CHECKING:
@@ -200,6 +200,8 @@ class DiagramSchema(Nestable):
 
     @property
     def state_class(self) -> type[BaseModel]:
+        from designer.state.default import BaseModelExtra
+
         declared = self.built.state
         return BaseModelExtra if declared is None else declared if isinstance(declared, type) else type(declared)
 

@@ -29,7 +29,10 @@ KEYED = ("state", "private", "node", "vars")
 
 
 def flatten(scope: Scope) -> Slot:
-    return tuple(part for name, index in scope for part in (name, -1 if index is None else index))
+    flat: Slot = ()
+    for name, index in scope:
+        flat += (name, -1 if index is None else index)
+    return flat
 
 
 def unflatten(parts: Any) -> Scope:

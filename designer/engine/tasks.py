@@ -29,33 +29,36 @@ class Frame:
 
 
 class Task:
-    # Defaults live on the class so that a plain step pays only for the fields it sets.
-    stage: Stage = "ready"
-    via: Link | None = None
-    """The decision edge that led here. `value` is the output that came along it."""
-    value: Any = None
-    given: Ports | None = None
-    """Ports that stand in for the edges': a run's input, or one call's share of a batch."""
-    opened_with: Ports | None = None
-    """The whole input of a batch or a nested graph that is under way."""
-    reads: dict[str, Any] | None = None
-    extra: Ports | None = None
-    output: Any = None
-    unwritten: int | None = None
-    """The first state write still to be made, if its condition failed."""
-    index: int | None = None
-    batch: "Task | None" = None
-    items: "list[Task] | None" = None
-    items_left = 0
-    inner: Frame | None = None
-    trace: Trace | None = None
-    stand_in: Callee | None = None
-    """Called once in place of the node's function."""
+    __slots__ = (
+        *("batch", "extra", "frame", "given", "index", "inner", "items", "items_left", "node", "opened_with"),
+        *("output", "rank", "reads", "stage", "stand_in", "trace", "unwritten", "value", "via"),
+    )
 
-    def __init__(self, frame: Frame, node: NodePlan) -> None:
+    def __init__(self, frame: Frame, node: NodePlan, via: Link | None = None, value: Any = None) -> None:
         self.frame = frame
         self.node = node
-        self.rank: tuple[int, ...] = (*frame.rank, node.order)
+        self.rank: tuple[int, ...] = frame.rank + node.rank
+        self.stage: Stage = "ready"
+        self.via = via
+        """The decision edge that led here. `value` is the output that came along it."""
+        self.value = value
+        self.given: Ports | None = None
+        """Ports that stand in for the edges': a run's input, or one call's share of a batch."""
+        self.opened_with: Ports | None = None
+        """The whole input of a batch or a nested graph that is under way."""
+        self.reads: dict[str, Any] | None = None
+        self.extra: Ports | None = None
+        self.output: Any = None
+        self.unwritten: int | None = None
+        """The first state write still to be made, if its condition failed."""
+        self.index: int | None = None
+        self.batch: Task | None = None
+        self.items: list[Task] | None = None
+        self.items_left = 0
+        self.inner: Frame | None = None
+        self.trace: Trace | None = None
+        self.stand_in: Callee | None = None
+        """Called once in place of the node's function."""
 
     @property
     def address(self) -> Scope:

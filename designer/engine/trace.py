@@ -50,7 +50,6 @@ class Trace:
         "started",
     )
 
-    _notes: list[tuple[str, Any]]
     _uid: str
 
     def __init__(
@@ -71,6 +70,7 @@ class Trace:
         self.input_ = input_
         self.started = self.ended = started
         self.output: Any = None
+        self._notes: list[tuple[str, Any]] | None = None
         self.error: Any = None
         self.context: Context | None = None
         self.listener: Callable[[Trace, str, Any], None] | None = None
@@ -131,7 +131,7 @@ class Trace:
     @property
     def notes(self) -> list[tuple[str, Any]]:
         """What the call reported while it ran, in order: ("chunk", "Hel"), ("model", {...}) and the like."""
-        return getattr(self, "_notes", [])
+        return self._notes or []
 
     @property
     def chunks(self) -> list[Any]:
@@ -157,7 +157,7 @@ class Trace:
         return self._through_context("writes")
 
     def note(self, kind: str, payload: Any) -> None:
-        if not hasattr(self, "_notes"):
+        if self._notes is None:
             self._notes = []
         self._notes.append((kind, payload))
         if self.listener is not None:

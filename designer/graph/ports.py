@@ -110,6 +110,8 @@ def _follow(path: Path, value: Any) -> Any:
 
 
 def _child(value: Any, key: str | int) -> Any:
+    if type(value) is dict and key in value:
+        return value[key]
     if isinstance(key, int):
         found = _item(value, key)
     elif isinstance(value, Mapping):

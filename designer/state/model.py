@@ -4,17 +4,11 @@ import warnings
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticUndefined
 
 from designer.errors import choices, listing
 from designer.state.errors import StateError
-
-
-class BaseModelExtra(BaseModel):
-    """The default state: it has no fields and takes any key."""
-
-    model_config = ConfigDict(extra="allow", defer_build=True)
 
 
 def stored_values(state: BaseModel) -> dict[str, Any]:

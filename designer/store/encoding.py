@@ -206,7 +206,7 @@ class Encoder:
         refs: list[Ref] = []
         try:
             for part in parts:
-                refs.append(self._ref(part))
+                refs.append(part if type(part) is str and len(part) <= _LONGEST_INLINE else self._ref(part))
         except Refusal as refusal:
             refusal.path = _step(record, start + len(refs)) + refusal.path
             raise

@@ -23,6 +23,13 @@ def to_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogatepass")
 
 
+def json_bytes(value: Any) -> bytes:
+    try:
+        return pydantic_core.to_json(value)
+    except ValueError:  # as in from_json
+        return to_bytes(to_json(value))
+
+
 def from_json(data: bytes) -> Any:
     try:
         return pydantic_core.from_json(data)  # several times quicker

@@ -18,7 +18,7 @@ from designer.store.base import Run, Store, run_name
 from designer.store.decoding import Decoder
 from designer.store.encoding import Encoder, Numbering
 from designer.store.errors import CorruptStoreError
-from designer.store.format import from_json, to_bytes, to_json
+from designer.store.format import from_json, json_bytes
 from designer.store.version import DELETED, Entry, Slot, Version, key_of
 
 _CHECKSUM = 8
@@ -62,7 +62,7 @@ class Log:
             named = {name: encoder.encode(entry, name, lenient=True) for name, entry in version.named_entries.items()}
             head: list[Any] = [version.parent, version.branch, version.cause, version.time, status, version.meta]
             head += len(encoder.pieces), new_slots, numbers, refs, named
-            payload = to_bytes(f"{to_json(head)}\n{to_json(encoder.pieces)}")
+            payload = b"%s\n%s" % (json_bytes(head), json_bytes(encoder.pieces))
             record = _checksum(version.number, payload) + payload
             self._store.append(self._run, version.number, record, encoder.blobs, status, version.time)
             self._first_pieces.append(self._numbering.count)
@@ -76,8 +76,8 @@ class Log:
             records = self._store.read(self._run, len(self._pieces))
             self._verify(records, len(self._pieces))
             versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
-            for number, record in enumerate(records, len(self._pieces)):
-                head = from_json(record[_CHECKSUM : record.index(b"\n")])
+            heads = from_json(b"[%s]" % b",".join([record[_CHECKSUM : record.index(b"\n")] for record in records]))
+            for number, (record, head) in enumerate(zip(records, heads, strict=True), len(self._pieces)):
                 parent, branch, cause, time, status, meta, count, new_slots, numbers, refs, named = head
                 if new_slots:
                     self._add_slots(list(map(tuple, new_slots)))

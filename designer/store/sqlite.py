@@ -35,10 +35,14 @@ _RUNS = f"""
     SELECT run_id, part, graph, token, format, created,
            ifnull(time, created), ifnull(status, 'new'), ifnull((id & 0xFFFFFFFF) + 1, 0)
     FROM runs LEFT JOIN records ON id = (SELECT max(id) FROM records WHERE id {_RECORDS_OF_RUN})"""
-_APPEND = """
-    INSERT OR IGNORE INTO records SELECT (key << 32) + :number, :status, :time, :record FROM runs
-    WHERE token = :token AND (:number = 0 OR EXISTS (SELECT 1 FROM records WHERE id = (key << 32) + :number - 1))"""
 _KEY = "(SELECT key FROM runs WHERE token = :token)"
+# Without its run, or the record before it, a record has no status and is ignored. INSERT ... SELECT would say that
+# more plainly, but makes a temporary table each time.
+_APPEND = f"""
+    INSERT OR IGNORE INTO records VALUES (({_KEY} << 32) + :number, (
+        SELECT :status FROM runs WHERE token = :token
+        AND (:number = 0 OR EXISTS (SELECT 1 FROM records WHERE id = (key << 32) + :number - 1))
+    ), :time, :record)"""
 
 
 class SQLiteStore(Store):

@@ -15,7 +15,10 @@ DELETED: Ref = []
 
 
 def key_of(slot: Slot) -> str:
-    return next((part for part in reversed(slot) if isinstance(part, str)), str(slot))
+    for part in reversed(slot):
+        if isinstance(part, str):
+            return part
+    return str(slot)
 
 
 class Version:

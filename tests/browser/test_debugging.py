@@ -298,7 +298,7 @@ def test_a_failed_node_is_fixed_in_its_cell_and_retried_with_nothing_upstream_ru
     canvas = Canvas(notebook)
     notebook.press("Run", "failed", "parse")
     canvas.expect("parse", "failed")
-    expect(notebook.detail("Error")).to_contain_text("return int(text)")
+    expect(notebook.detail("Error")).to_contain_text("Cell 2, line 2, in parse\n    return int(text)")
     expect(notebook.widget.get_by_role("alert")).to_contain_text("cell 3:3: Node 'parse' raised ValueError")
     notebook.set_cell_text(1, "def parse(text):\n    return float(text)")
     notebook.run_cell(1)

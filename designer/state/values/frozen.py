@@ -120,7 +120,18 @@ class Frozen:
             parts = self._replay()
             if keep:
                 self._parts = parts
-        return cast(Sequence[Piece], parts[: self.count])
+        return parts[: self.count]  # type: ignore[no-any-return]  # A cast would take as long as all the rest.
+
+    def holds(self, entries: dict[Any, Any]) -> bool:
+        """Whether the parts are these very keys and values, which only scalars can be."""
+        parts, at = self._parts, 0
+        if parts is None or self.count != 2 * len(entries):
+            return False
+        for key, value in entries.items():
+            if key is not parts[at] or value is not parts[at + 1]:
+                return False
+            at += 2
+        return True
 
     def _replay(self) -> Sequence[Piece]:
         line = []

@@ -46,10 +46,14 @@ class _Thawing:
             if self._classes is not None and isinstance(piece, Enum):
                 return getattr(self._classes.current(type(piece)), "__members__", {}).get(piece.name, piece)
             return piece
+        if piece.cls is dict and piece.shape == "dict" and self._linkable is None:
+            parts, plain = iter(piece.parts()), {}
+            for key in parts:
+                item = next(parts)
+                plain[key if type(key) is str else self.value(key)] = item if type(item) is str else self.value(item)
+            return plain
         cls: Any = self._current.get(piece.cls) or self._class_now(piece.cls)
         match piece.shape:
-            case "dict" if cls is dict and self._linkable is None:
-                return dict(self._pairs(piece))
             case "dict":
                 entries = self._begin(defaultdict(piece.detail) if cls is defaultdict else cls())
                 for key, item in self._pairs(piece):

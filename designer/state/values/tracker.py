@@ -22,6 +22,7 @@ DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
 _LONG_TEXT = 4096
 _BLOCK = 64
+_SMALL_DICT = SHORTEST_SPLICED // 2
 _MOST_REPEATS = 100_000
 _NUMBERS = frozenset({int, float, bool, NoneType})
 _NOTHING: Any = object()
@@ -83,11 +84,16 @@ class _Pass:
         return record
 
     def piece(self, value: Any, old: Piece) -> Piece:
-        cls = type(value)
-        if cls is Frozen:
-            return old if same_piece(value.piece, old) else value.piece
         if value is old:
             return old
+        cls = type(value)
+        if cls is int or (cls is str and len(value) < _LONG_TEXT):
+            return old if type(old) is cls and old == value else value
+        if cls is Frozen:
+            return old if same_piece(value.piece, old) else value.piece
+        is_small_dict = cls is dict and len(value) < _SMALL_DICT and self._links is None and not self._graphed
+        if is_small_dict and (flat := self._flat_dict(value, old)):
+            return flat
         shape = shape_of(cls)
         if shape == "scalar":
             if cls is not str or len(value) < _LONG_TEXT:
@@ -104,6 +110,23 @@ class _Pass:
         for sign in signs:
             self._records.put(sign, reference)
         return record
+
+    def _flat_dict(self, value: dict[Any, Any], old: Piece) -> Frozen | None:
+        """A shortcut for messages, ports and the like, which hold only scalars. None for any other dict."""
+        like = old if type(old) is Frozen else self._recall(id(value), dict)
+        if like is None or like.cls is not dict or like.shape != "dict" or not like.holds(value):
+            parts: list[Piece] = []
+            for pair in value.items():
+                parts += pair
+            for part in parts:
+                if not (len(part) < _LONG_TEXT if type(part) is str else type(part) in _NUMBERS):
+                    return None
+            record = Frozen("dict", dict, tuple(parts))
+            if like is None or not same_piece(like, record):
+                known = None if like is None else self._recall(id(value), dict)
+                like = known if known is not None and same_piece(known, record) else record
+        self._records.put(id(value), ref(like))
+        return like
 
     def _recall(self, key: Hashable, cls: type) -> Frozen | None:
         reference = self._records.get(key)
@@ -173,6 +196,7 @@ class _Pass:
         olds = like.parts(keep=True) if like is not None else ()
         self._depth += 1
         try:
+            parts: Sequence[Piece]
             if shape == "set" and self._links is None:
                 parts = self._members(values, olds)
             else:
@@ -180,7 +204,9 @@ class _Pass:
         finally:
             self._depth -= 1
         self._signs = signs
-        return Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(parts, detail)
+        if like is not None and parts is olds and detail == like.detail:
+            return like
+        return Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(list(parts), detail)
 
     def _nearest(
         self, like: Frozen | None, signs: Sequence[Hashable], values: list[Any], cls: type, shape: Shape
@@ -194,20 +220,25 @@ class _Pass:
         fitting = [candidate for candidate in candidates if candidate is not None and candidate.shape == shape]
         return min(fitting, key=lambda candidate: abs(candidate.count - len(values)), default=None)
 
-    def _pieces(self, values: list[Any], olds: Sequence[Piece]) -> list[Piece]:
+    def _pieces(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
+        """`olds` itself, if it is long and none of it has changed."""
         if len(values) <= _BLOCK or self._links is not None:
             return list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         pieces: list[Piece] = []
+        is_same = len(values) == len(olds)
         for start in range(0, len(values), _BLOCK):
-            pieces += self._block(values[start : start + _BLOCK], olds[start : start + _BLOCK])
-        return pieces
+            before = olds[start : start + _BLOCK]
+            block = self._block(values[start : start + _BLOCK], before)
+            is_same = is_same and (block is before or identical(block, before))
+            pieces += block
+        return olds if is_same else pieces
 
     def _block(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
         if identical(values, olds) or (not olds and _NUMBERS.issuperset(map(type, values))):
             return values
         key = id(values[0]), id(values[-1])
         watch = self._watches.get(key)
-        if watch is not None and identical(watch.pieces, olds) and watch.vouches_for(values):
+        if watch is not None and watch.was_frozen_to(olds) and watch.vouches_for(values):
             return olds
         pieces = list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         # A block that has stayed the same once is worth watching.

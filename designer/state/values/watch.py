@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from gc import get_referents
 from itertools import chain
-from operator import is_
+from operator import eq
 from typing import Any
 
-from designer.state.values.frozen import Piece
+from designer.state.values.frozen import Frozen, Piece
 from designer.state.values.shapes import model_tables, shape_of, slot_names, take_apart
 from designer.state.values.splices import identical
 
@@ -19,7 +19,17 @@ class Watch:
     The garbage collector's traversal lists children at twice the speed of iteration. It may skip a dict's keys.
     """
 
-    __slots__ = ("_children", "_dicts", "_holders", "_keys", "_lengths", "_sized", "pieces")
+    __slots__ = (
+        "_children",
+        "_dicts",
+        "_holders",
+        "_keys",
+        "_lengths",
+        "_plain_keys",
+        "_plain_pieces",
+        "_sized",
+        "pieces",
+    )
 
     def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
         self.pieces = pieces
@@ -31,6 +41,9 @@ class Watch:
         self._dicts = [container for container in self._sized if isinstance(container, dict)]
         self._lengths = list(map(len, self._sized))
         self._keys = list(chain.from_iterable(self._dicts))
+        # == on lists takes identical items for equal at a tenth of the cost of `is`. It serves where it means as much.
+        self._plain_keys = all(type(key) is str for key in self._keys)
+        self._plain_pieces = all(type(piece) is Frozen for piece in pieces)
         self._children = get_referents(values, *self._holders or ())
 
     def vouches_for(self, values: list[Any]) -> bool:
@@ -39,8 +52,11 @@ class Watch:
             self._holders is not None
             and list(map(len, self._sized)) == self._lengths
             and identical(get_referents(values, *self._holders), self._children)
-            and all(map(is_, chain.from_iterable(self._dicts), self._keys))
+            and (eq if self._plain_keys else identical)(list(chain.from_iterable(self._dicts)), self._keys)
         )
+
+    def was_frozen_to(self, pieces: Sequence[Piece]) -> bool:
+        return self.pieces == list(pieces) if self._plain_pieces else identical(self.pieces, pieces)
 
     def worth_renewing(self, pieces: Sequence[Piece]) -> bool:
         """False if these very pieces have already proved impossible to watch."""

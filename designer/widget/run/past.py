@@ -1,5 +1,6 @@
 """Answer the page's questions about a run's steps and states. No node is called, and none is waited for."""
 
+import re
 from collections.abc import Callable
 
 from designer.debug import Debugger, NotRead, RecordedTrace
@@ -62,7 +63,7 @@ class Past:
             printed=notes.printed(said),
             streamed=notes.streamed(said),
             changes=values.changed_entries(trace.changes),
-            traceback=error and printable((error.traceback or error.message)[-LONGEST_TEXT:]),
+            traceback=error and self._with_cell_names((error.traceback or error.message)[-LONGEST_TEXT:]),
             model_calls=notes.model_calls(said),
             attempts=notes.attempts(said),
         )
@@ -106,6 +107,13 @@ class Past:
         if self._session.status != "running" and debugger.path == path and (ports := debugger.next_input):
             return copy_value(ports)
         return ledger.timeline[ledger.latest[path]].input_ if path in ledger.latest else {}
+
+    def _with_cell_names(self, traceback: str) -> str:
+        def named(found: re.Match[str]) -> str:
+            cell = self._session.document.workspace.host.cell_of(found[1])
+            return f"Cell {cell.number}," if cell and cell.number else found[0]
+
+        return printable(re.sub(r'File "([^"\n]+)",', named, traceback))
 
     def _current_ledger(self) -> Ledger:
         timeline = self._session.existing().timeline

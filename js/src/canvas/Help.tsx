@@ -31,7 +31,7 @@ export function Help() {
       <div>
         {sections.map(({ group, rows }) => (
           <section key={group}>
-            <h4>{group}</h4>
+            <h2>{group}</h2>
             <dl>
               {rows.map(([what, how], index) => (
                 <div key={index}>

@@ -50,6 +50,8 @@ function scopeShape(scope: ScopeItem): Shape {
   };
 }
 
+const MOST_LABELLED = 4;
+
 /** What nodes did through `Context`. A key that only this reveals gets a place at the end of the row. */
 function contextShapes(drawing: Drawing, run: RunOverlay): Shape[] {
   const uses = run.context.filter(({ node }) => drawing.find(nodeRef(node)));
@@ -76,7 +78,7 @@ function contextShapes(drawing: Drawing, run: RunOverlay): Shape[] {
     const [source, target] = access === "write" ? ends : ends.reverse();
     const id = `context:${JSON.stringify([node, key, access])}`;
     return {
-      data: { id, source, target, label: "ctx", labelX: 0, labelY: 0 },
+      data: { id, source, target, label: uses.length > MOST_LABELLED ? "" : "ctx", labelX: 0, labelY: 0 },
       classes: "binding context",
       selectable: false,
     };

@@ -23,7 +23,7 @@ export function Heading({ title, item, children }: { title: string; item?: Item;
   return (
     <>
       <div class="dz-properties-head">
-        <h3>{title}</h3>
+        <h2>{title}</h2>
         {line !== null && (
           <Button kind="quiet" label={`Show line ${line}`} onClick={() => editor.showLine(line)}>
             line {line}

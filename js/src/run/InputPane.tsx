@@ -32,7 +32,7 @@ function Question() {
   return (
     <div ref={holder} class="dz-columns">
       <section aria-label="Question">
-        <h4 class="dz-heading">{node?.join(".")} asks</h4>
+        <h2 class="dz-heading">{node?.join(".")} asks</h2>
         {question && <WholeValue path="question" value={question} />}
       </section>
       <Form label="Answer the question" class="dz-typed-form" onSubmit={() => run.answer()}>
@@ -96,7 +96,7 @@ function TypedField({ label, value, placeholder, onInput }: FieldProps) {
   return (
     <>
       <div class="dz-line">
-        <h4 class="dz-heading">{label}</h4>
+        <h2 class="dz-heading">{label}</h2>
         <span class="dz-muted dz-grow" title={reading.refusal ?? undefined}>
           {reading.refusal ? <span class="dz-failed">{reading.refusal}</span> : reading.answer}
         </span>

@@ -33,7 +33,7 @@ export function StatePane() {
         {moment.next_input && <NextInput node={moment.node ?? []} ports={moment.next_input} editable={editable} />}
         {past === null && state.output && (
           <section aria-label="Result">
-            <h4 class="dz-heading">Result</h4>
+            <h2 class="dz-heading">Result</h2>
             <ul class="dz-values">
               <ValueRow path="result" entry={entryOf("output", state.output)} />
             </ul>
@@ -56,9 +56,9 @@ function StateOfGraph({ state, step, editable }: { state: GraphState; step: numb
   });
   return (
     <section aria-label={`${title} keys`}>
-      <h4 class="dz-heading">
+      <h2 class="dz-heading">
         {title} {step === null ? "at the start" : `after step ${stepNumber(step)}`}
-      </h4>
+      </h2>
       {!keys.length && <p class="dz-hint">No keys.</p>}
       <ul class="dz-values">
         {keys.map(({ entry, writer }) => (
@@ -100,7 +100,7 @@ function NextInput({ node, ports, editable }: { node: Path; ports: Entry[]; edit
   });
   return (
     <section aria-label="Next input">
-      <h4 class="dz-heading">{node.join(".")} will receive</h4>
+      <h2 class="dz-heading">{node.join(".")} will receive</h2>
       {!ports.length && <p class="dz-hint">Nothing.</p>}
       <ul class="dz-values">
         {ports.map((entry) => (

@@ -50,7 +50,7 @@ export function Comparison({ state }: { state: RunState }) {
   );
   const ending = (label: string, own: BranchSide) => (
     <section aria-label={label}>
-      <h4 class="dz-heading">Ends with</h4>
+      <h2 class="dz-heading">Ends with</h2>
       {own.state.length ? <ValueList path="compared" entries={own.state} /> : <p class="dz-hint">The same state.</p>}
     </section>
   );
