@@ -1,6 +1,7 @@
 """One text, parsed: its names, its blocks, and a reading of each block that is asked for."""
 
 import ast
+from functools import lru_cache
 
 from designer.errors import choices
 from designer.graph import Graph
@@ -11,12 +12,17 @@ from designer.source.made import LastBuild
 from designer.source.names import Names, dotted
 from designer.source.reading import Reading
 from designer.source.resolver import Resolver
+from designer.state.values.collector import collector_paused
+
+# An editor reads one text again after every cell that runs, since its names may have changed. Its syntax has not.
+_document = lru_cache(maxsize=16)(Document)
 
 
 class Module:
+    @collector_paused()
     def __init__(self, text: str, filename: str, resolver: Resolver | None) -> None:
         self.filename, self.resolver = filename, resolver
-        self.document = Document(text)
+        self.document = _document(text)
         self.names = Names(self.document, resolver)
         self.blocks = find_blocks(self.names)
         self._by_statement: dict[ast.stmt, Block] = {block.statement: block for block in self.blocks}
@@ -34,6 +40,7 @@ class Module:
             raise SourceError(f"{self.filename} defines no graph {graph!r}.{known}")
         return found[-1]
 
+    @collector_paused()
     def read(self, block: Block, last: LastBuild | None = None) -> Reading:
         if last is None and block in self._plain:
             return self._plain[block]

@@ -24,6 +24,7 @@ class NamespaceResolver:
 
     def __init__(self, namespace: Mapping[str, object]) -> None:
         self._namespace = namespace
+        self._functions: dict[str, tuple[object, Symbol]] = {}
 
     def resolve(self, name: str) -> Symbol | None:
         root, *attributes = name.split(".")
@@ -37,7 +38,12 @@ class NamespaceResolver:
             if attribute not in members and "__getattr__" in members:
                 return Symbol()
             value = members.get(attribute, _MISSING)
-        return None if value is _MISSING else _describe(value)
+        if type(value) is not types.FunctionType:
+            return None if value is _MISSING else _describe(value)
+        # Reading a signature is slow, and a graph may name one function a thousand times.
+        if name not in self._functions or self._functions[name][0] is not value:
+            self._functions[name] = value, _describe(value)
+        return self._functions[name][1]
 
 
 def _is(value: object, kind: type) -> bool:

@@ -69,7 +69,13 @@ def _open(module: Module, block: Block | None, built: Graph | None, wanted: str 
         return Source(module, None, None, wanted)
     plain = module.read(block)
     last = None if built is None else LastBuild.of(built, plain.graph, plain.code)
-    return Source(module, module.read(block, last), last, wanted)
+    adds_nothing = not plain.code and not (built and any(node.nested for node in built.nodes.values()))
+    return Source(module, plain if adds_nothing else module.read(block, last), last, wanted)
+
+
+def blocks_in(text: str) -> list[Block]:
+    """The graphs of a text, found without reading what they hold."""
+    return Module(text, "<source>", None).blocks
 
 
 class Source:

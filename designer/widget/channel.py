@@ -15,9 +15,11 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from designer.errors import DesignerError, UsageError
+from designer.state.values.collector import collector_paused
 from designer.widget.protocol import Event, Request, Sync, Topic
 
-_FRAME_SECONDS = 0.025
+_FRAME_SECONDS = 0.02
+_GATHER_SECONDS = 0.01
 # Longer than the window over which the server measures its rate limit.
 _QUIET_SECONDS = 3.5
 
@@ -34,14 +36,16 @@ class Channel:
         self._providers: dict[str, Callable[[], Topic]] = {}
         self._pending = threading.Lock()
         self._changed: set[str] = set()
-        self._events: list[Event] = []
         self._timer: threading.Timer | None = None
         self._due = False
         self._closed = False
         self._sending = threading.RLock()
         self._frames = 0
         self._sent_at = 0.0
-        self.handle(Sync, lambda _: self._schedule(topics=list(self._providers)))
+        self._latest: dict[str, tuple[Topic, Any]] = {}
+        """Each topic's last value, and its JSON form."""
+        self._has_page = self._resends = False
+        self.handle(Sync, self._sync)
 
     def handle(self, kind: type[_R], handler: Callable[[_R], object]) -> None:
         """Answer requests of one kind. A slow handler returns a `Future`; one that raises refuses with its message."""
@@ -54,13 +58,20 @@ class Channel:
 
     def touch(self, *kinds: type[Topic]) -> None:
         """Note that topics have changed. Cheap enough for every step of a run."""
-        self._schedule(topics=[kind.__name__ for kind in kinds])
+        with self._pending:
+            self._changed.update([kind.__name__ for kind in kinds])
+            if not self._due:
+                self._due = True
+                self._start_timer(max(_GATHER_SECONDS, self._sent_at + _FRAME_SECONDS - time.monotonic()))
 
     def emit(self, event: Event) -> None:
-        self._schedule(topics=[], event=event)
+        """Send an event at once, without waiting for the topics. It is for a request's handler, not for bursts."""
+        with self._sending:
+            self._send_frame({}, [[type(event).__name__, _jsonable(event)]], None)
 
     def receive(self, message: dict[str, Any]) -> None:
         """Carry out one request from the browser."""
+        self._has_page = True
         outcome: Future[object] = Future()
         try:
             result = self._dispatch(message["name"], message["params"])
@@ -80,20 +91,15 @@ class Channel:
                 self._timer.cancel()
         self._handlers.clear()
 
+    def _sync(self, _: Sync) -> None:
+        with self._pending:
+            self._resends = True
+
     def _dispatch(self, name: str, params: object) -> object:
         if name not in self._handlers:
             raise UsageError(f"The kernel does not know the request {name!r}. Run the cell again.")
         kind, handler = self._handlers[name]
         return handler(kind.model_validate(params))
-
-    def _schedule(self, topics: list[str], event: Event | None = None) -> None:
-        with self._pending:
-            self._changed.update(topics)
-            if event is not None:
-                self._events.append(event)
-            if not self._due:
-                self._due = True
-                self._start_timer(max(0.002, self._sent_at + _FRAME_SECONDS - time.monotonic()))
 
     def _start_timer(self, seconds: float) -> None:
         if self._timer is not None:
@@ -109,21 +115,34 @@ class Channel:
                 if self._closed:
                     return
                 changed, self._changed = self._changed, set()
-                events, self._events = self._events, []
-                self._due = False
+                resends, self._resends, self._due = self._resends, False, False
                 self._sent_at = time.monotonic()
-                if changed or events or reply:
+                if changed or reply:
                     # An empty frame follows the last of a burst, so that its loss shows as a gap too.
                     self._start_timer(_QUIET_SECONDS)
-            topics = {}
-            for name in sorted(changed & self._providers.keys()):
-                try:
-                    topics[name] = _jsonable(self._providers[name]())
-                except Exception:
-                    log.exception("The topic %s could not be sent.", name)
-            self._frames += 1
-            listed = [[type(event).__name__, _jsonable(event)] for event in events]
-            self._send({"frame": self._frames, "topics": topics, "events": listed, "reply": reply})
+            # Until a page asks, topics are only made ready, which overlaps with its loading.
+            fresh = [name for name in sorted(changed & self._providers.keys()) if self._refresh(name)]
+            if not self._has_page or (changed and not (fresh or reply or resends)):
+                return
+            topics = {name: self._latest[name][1] for name in (self._latest if resends else fresh)}
+            self._send_frame(topics, [], reply)
+
+    def _send_frame(self, topics: dict[str, Any], events: list[Any], reply: dict[str, Any] | None) -> None:
+        self._frames += 1
+        self._send({"frame": self._frames, "topics": topics, "events": events, "reply": reply})
+
+    @collector_paused()
+    def _refresh(self, name: str) -> bool:
+        """Whether the topic has a new value."""
+        try:
+            topic = self._providers[name]()
+            if name in self._latest and topic == self._latest[name][0]:
+                return False
+            self._latest[name] = topic, _jsonable(topic)
+        except Exception:
+            log.exception("The topic %s could not be sent.", name)
+            return False
+        return True
 
 
 def _jsonable(value: object) -> Any:

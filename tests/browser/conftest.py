@@ -22,6 +22,7 @@ CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-gpu",  # Without a GPU, emulating one is slower than drawing in software.
     "--disable-quic",
     "--no-first-run",
 ]

@@ -34,14 +34,21 @@ def attach(channel: Channel, document: Document, host: Host, input_of: Callable[
     `input_of` gives what a node last received, or is about to, in the run on show.
     """
 
+    shown: tuple[object, CanvasView] | None = None
+
     def view() -> CanvasView:
+        nonlocal shown
         with document.lock:
             source = document.source
             arrangement = _arrangements.setdefault(document.graph, Arrangement())
             arrangement.follow(document.positions)
             name = source.state_class_name
             live_state = describe_state(name, look_up(name, document.namespace)) if name else None
-            return canvas_view(source, document.path, arrangement, document.state_class, live_state)
+            state_text = getattr(document.graph.class_buffer(), "text", None)
+            basis = (source, document.path, arrangement, dict(document.positions), state_text, live_state)
+            if shown is None or shown[0] != basis:
+                shown = basis, canvas_view(source, document.path, arrangement, document.state_class, live_state)
+            return shown[1]
 
     def tidy(_: Tidy) -> None:
         _arrangements.pop(document.graph, None)

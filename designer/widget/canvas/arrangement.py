@@ -1,9 +1,12 @@
 """Remember where things were drawn, so that a change to a graph moves nothing that was already there."""
 
 from collections.abc import Mapping, Sequence
+from math import floor
 
+from designer.export.labels import caption, link_lines
 from designer.export.layout import Box, Layout, layout
 from designer.graph import Graph
+from designer.source.sites import ends, links_of
 
 Centre = tuple[float, float]
 
@@ -49,6 +52,8 @@ class Arrangement:
 
     def __init__(self) -> None:
         self._nodes, self._keys = _Places(), _Places()
+        self._last: tuple[object, Layout] | None = None
+        """Routing takes most of a view's time, and most changes leave the picture as it is."""
         self._saved: Mapping[str, Centre] = {}
 
     def follow(self, saved: Mapping[str, Centre]) -> None:
@@ -60,7 +65,21 @@ class Arrangement:
 
     def lay_out(self, graph: Graph, keys: Sequence[str]) -> Layout:
         positions, key_positions = self._nodes.known(list(graph.nodes)), self._keys.known(keys)
-        placed = layout(graph, positions=positions, key_positions=key_positions, keys=keys)
+        shape = (
+            [(name, caption(node)) for name, node in graph.nodes.items()],
+            [(ends(link), link_lines(graph, link)) for link in links_of(graph)],
+            (graph.start, graph.end, list(keys)),
+        )
+        if self._last is None or self._last[0] != (shape, _rounded(positions), _rounded(key_positions)):
+            made = layout(graph, positions=positions, key_positions=key_positions, keys=keys)
+            centres = ({name: box.centre for name, box in boxes.items()} for boxes in (made.nodes, made.keys))
+            self._last = (shape, *map(_rounded, centres)), made
+        placed = self._last[1]
         self._nodes.show(placed.nodes)
         self._keys.show(placed.keys)
         return placed
+
+
+def _rounded(centres: Mapping[str, Centre]) -> dict[str, tuple[int, int]]:
+    """As the page saves them."""
+    return {name: (floor(x + 0.5), floor(y + 0.5)) for name, (x, y) in centres.items()}

@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
@@ -26,8 +27,15 @@ def as_schema(value: object) -> DiagramSchema | None:
     return value if issubclass(type(value), DiagramSchema) else None  # type: ignore[return-value]
 
 
-def names_needed(statement: ast.stmt) -> set[str]:
-    return {name.id for name in free_names(statement)}
+@lru_cache(maxsize=16)
+def syntax_of(statement: ast.stmt) -> str:
+    """The same for two statements that differ only in layout and comments."""
+    return ast.dump(statement)
+
+
+@lru_cache(maxsize=16)
+def names_needed(statement: ast.stmt) -> frozenset[str]:
+    return frozenset(name.id for name in free_names(statement))
 
 
 class OpenGraph:
@@ -107,7 +115,7 @@ class OpenGraph:
         statement = ran.block.statement if ran.block else None
         self.schema = schema
         self.schemas.update(filter(None, [schema]))
-        self.built_from = ast.dump(statement) if statement and built else None
+        self.built_from = syntax_of(statement) if statement and built else None
         self.bound = self._callables_named_in(statement) if statement and ran.statement else {}
         self.take(ran)
 

@@ -1,6 +1,5 @@
 """Bring a schema up to date with its text, by running as little of the user's code as will do it."""
 
-import ast
 import builtins
 import inspect
 import sys
@@ -16,7 +15,7 @@ from designer.errors import UsageError
 from designer.graph import GraphError
 from designer.source import Source, Statement
 from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
-from designer.widget.document.graphs import OpenGraph, as_schema, names_needed
+from designer.widget.document.graphs import OpenGraph, as_schema, names_needed, syntax_of
 
 # The user's code runs under this lock and not the workspace's, so editing goes on meanwhile.
 _building = threading.RLock()
@@ -53,7 +52,7 @@ def _has_changed(graph: OpenGraph) -> bool:
     if block is None or not graph.is_readable or graph.buffer.ran is None:
         return True
     rebound = any(namespace.get(name, value) is not value for name, value in graph.bound.items())
-    return rebound or ast.dump(block.statement) != graph.built_from or bool(_definitions_to_run(graph))
+    return rebound or syntax_of(block.statement) != graph.built_from or bool(_definitions_to_run(graph))
 
 
 def _definitions_to_run(graph: OpenGraph) -> list[tuple[Buffer, Source, Statement]]:

@@ -11,6 +11,7 @@ from designer.widget.document.document import Document
 from designer.widget.document.page_text import page_text
 from designer.widget.protocol.document import (
     ApplyEdits,
+    CellsEdited,
     CellText,
     Crumb,
     DismissOvertaken,
@@ -28,9 +29,9 @@ _NOTES = TypeAdapter(dict[str, GraphNotes])
 
 class DocumentService:
     def __init__(self, channel: Channel, document: Document) -> None:
-        self._document, self._workspace = document, document.workspace
+        self._channel, self._document, self._workspace = channel, document, document.workspace
         CodePane(channel, document)
-        channel.handle(ApplyEdits, lambda request: document.apply(*request.edits, version=request.version))
+        channel.handle(ApplyEdits, self._apply)
         channel.handle(Undo, lambda request: document.undo(redo=request.redo))
         channel.handle(ShowPath, lambda request: document.show(request.path))
         channel.handle(SavePositions, self._save_positions)
@@ -61,6 +62,12 @@ class DocumentService:
                 can_undo=document.can_undo(),
                 can_redo=document.can_undo(redo=True),
             )
+
+    def _apply(self, request: ApplyEdits) -> None:
+        with self._document.lock:
+            self._document.apply(*request.edits, version=request.version)
+            cells = [_cell_text(each) for each in self._document.buffers if isinstance(each, CellBuffer)]
+        self._channel.emit(CellsEdited(cells=cells))
 
     def _save_positions(self, request: SavePositions) -> None:
         with self._document.lock:

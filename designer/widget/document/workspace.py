@@ -13,6 +13,7 @@ from types import ModuleType
 from designer.engine import Diagram, DiagramSchema
 from designer.graph import Graph
 from designer.source import Block, Source, SourceError, SourceFile, StaleFileError, parse
+from designer.source.source import blocks_in
 from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer, SketchBuffer
 from designer.widget.document.graphs import OpenGraph, as_schema
 from designer.widget.document.history import History, Step
@@ -263,7 +264,7 @@ def _schema_in(value: object) -> DiagramSchema | None:
 def _block_of(built: Graph, text: str) -> Block | None:
     """IPython drops a cell's leading blank lines, so the line of a block is a guide and no more."""
     line = built.location.line if built.location else 0
-    blocks = parse(text).graphs if "with" in text else ()
+    blocks = blocks_in(text) if "with" in text else ()
     computed = [each for each in blocks if not isinstance(each.call.value("diagram_name"), str)]
     named = [each for each in blocks if each.name == built.name] or computed
     return min(named, key=lambda block: abs(block.line - line), default=None)

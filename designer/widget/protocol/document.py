@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from designer.source import Edit
-from designer.widget.protocol import Message, Request, Topic
+from designer.widget.protocol import Event, Message, Request, Topic
 
 
 class GraphNotes(Message):
@@ -44,6 +44,12 @@ class ProblemView(Message):
     nodes: list[str]
     edges: list[tuple[str, str]]
     keys: list[str]
+
+
+class CellsEdited(Event):
+    """Goes ahead of the topics, so that a cell is written while the picture is still being made."""
+
+    cells: list[CellText]
 
 
 class DocumentState(Topic):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import count
-from threading import RLock
+from threading import Event, RLock
 from typing import Any, Literal, NamedTuple
 
 from designer.debug import STEP_LIMIT, Breakpoints, Debugger, RecordedTrace, ReloadError
@@ -15,6 +15,8 @@ from designer.widget.protocol.run import RunStatus
 from designer.widget.run.drift import Survey, survey
 from designer.widget.run.inputs import Inputs
 from designer.widget.run.worker import KernelWorker, Worker
+
+_QUICK_SECONDS = 0.01
 
 
 class RunOptions(NamedTuple):
@@ -135,12 +137,15 @@ class Session:
         assert worker is not None
         debugger.check(action, *args)
 
+        is_done = Event()
+
         def done() -> None:
             if self._action is done:
                 if debugger.status == "finished":
                     worker.rest()
                 self._action, self._wants_pause = None, False
                 self.changed()
+            is_done.set()
 
         self._action = done
         try:
@@ -148,6 +153,8 @@ class Session:
         except Exception:
             self._action = None
             raise
+        # A quick step is then drawn once, where it stops, and not first as running.
+        is_done.wait(_QUICK_SECONDS if self.options.thread == "worker" else 0)
         self.changed()
 
     def pause(self) -> None:
@@ -160,9 +167,10 @@ class Session:
         """Move the run onto the graph and the functions as they now are."""
         debugger = self.at_rest()
         schema: DiagramSchema = self.document.fresh_schema()
+        if schema is debugger.schema and after is None:
+            return
         try:
-            if schema is not debugger.schema or after is not None:
-                debugger.reload(schema, after, branch)
+            debugger.reload(schema, after, branch)
         except ReloadError as error:
             self.stranded = error
             self.changed()

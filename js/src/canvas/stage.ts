@@ -44,6 +44,7 @@ export class Stage {
   private readonly over: Painter;
   private readonly stops: (() => void)[];
   private isMirroring = false;
+  private duePaint: number | undefined;
 
   constructor(
     readonly editor: Editor,
@@ -99,8 +100,16 @@ export class Stage {
     return element.empty() ? undefined : { ...element.position(), width: element.width(), height: element.height() };
   }
 
+  /** Once a frame is enough, however many topics change in it. A render of cytoscape's paints too. */
+  private paintSoon(): void {
+    this.duePaint ??= requestAnimationFrame(() => this.paint());
+  }
+
   paint(): void {
     const { cy, drawing, over, under } = this;
+    if (this.duePaint !== undefined) cancelAnimationFrame(this.duePaint);
+    this.duePaint = undefined;
+    if (cy.destroyed()) return;
     const [pan, zoom, run] = [cy.pan(), cy.zoom(), this.overlay.peek()];
     const { x1, x2, y1, y2 } = cy.extent();
     const step = GRID * zoom * 2 ** Math.max(0, Math.ceil(-Math.log2(zoom) - 0.5));
@@ -161,7 +170,7 @@ export class Stage {
         const start = view?.nodes.find((node) => node.role === "start");
         if (start && path !== shownPath) this.viewport.open(this.elements(nodeRef(start.name)));
         shownPath = path;
-        this.paint();
+        this.paintSoon();
       });
     });
   }
@@ -201,7 +210,7 @@ export class Stage {
       untracked(() => {
         this.showSelection();
         if (selection !== ownChoice) this.viewport.reveal(this.elements(...selection));
-        this.paint();
+        this.paintSoon();
       });
     });
   }

@@ -28,6 +28,7 @@ export class CellSync {
     const onCells = (_: unknown, change: { cellsChange?: unknown }) => change.cellsChange && this.soon();
     notebook?.changed.connect(onCells);
     const unsubscribe = this.state.subscribe(() => this.soon());
+    link.on("CellsEdited", ({ cells }) => this.write(cells));
     closed.addEventListener("abort", () => {
       unsubscribe();
       notebook?.changed.disconnect(onCells);
@@ -69,13 +70,13 @@ export class CellSync {
     });
   }
 
-  private pairs(): [CellText, Cell | undefined][] {
-    const wanted = this.link.alive.peek() ? (this.state.peek()?.cells ?? []) : [];
+  private pairs(cells = this.state.peek()?.cells ?? []): [CellText, Cell | undefined][] {
+    const wanted = this.link.alive.peek() ? cells : [];
     return wanted.map((each) => [each, this.notebook && findCell(this.notebook, each)]);
   }
 
-  private write(): void {
-    for (const [wanted, cell] of this.pairs()) {
+  private write(cells?: CellText[]): void {
+    for (const [wanted, cell] of this.pairs(cells)) {
       if (!cell || !this.reported.has(wanted.buffer)) continue;
       if (cell.getSource() === wanted.replaces) writeCell(cell, wanted.text);
       const notes = Object.entries(wanted.notes).filter(([, each]) => each.unchecked || !isEmpty(each.positions));

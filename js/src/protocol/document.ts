@@ -26,6 +26,11 @@ export interface CellText {
   notes: Record<string, GraphNotes>;
 }
 
+/** Goes ahead of the topics, so that a cell is written while the picture is still being made. */
+export interface CellsEdited {
+  cells: CellText[];
+}
+
 /** The kernel's names, or the attributes of the dotted name `owner`; in a string, the nodes and state keys. */
 export interface Complete {
   owner?: string;
@@ -43,6 +48,10 @@ export interface Crumb {
 }
 
 export type DismissOvertaken = Record<string, never>;
+
+export interface DocumentEvents {
+  CellsEdited: CellsEdited;
+}
 
 export interface DocumentRequests {
   ApplyEdits: [ApplyEdits, null];

@@ -14,4 +14,4 @@ export type Requests = import("./canvas").CanvasRequests & import("./core").Core
 
 export type Topics = import("./canvas").CanvasTopics & import("./document").DocumentTopics & import("./run").RunTopics;
 
-export type Events = Record<never, never>;
+export type Events = import("./document").DocumentEvents;

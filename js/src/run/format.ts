@@ -8,13 +8,16 @@ export function startsWith(path: Path, prefix: Path): boolean {
   return prefix.every((name, depth) => path[depth] === name);
 }
 
+// toLocaleString makes a formatter for each call.
+const GROUPED = new Intl.NumberFormat("en");
+
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+  return `${GROUPED.format(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 /** Steps are numbered from 1 for people. */
 export function stepNumber(step: number): string {
-  return (step + 1).toLocaleString("en");
+  return GROUPED.format(step + 1);
 }
 
 export function duration(seconds: number): string {
