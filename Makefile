@@ -8,7 +8,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 BIN := $(VENV)/bin
 export PATH := $(if $(filter /%,$(BIN)),,$(CURDIR)/)$(BIN):$(PATH)
 
-.PHONY: help demo test bench lint install
+.PHONY: help demo test bench screenshot lint install
 
 help:
 	@echo "make demo     open the example in JupyterLab"
@@ -38,6 +38,9 @@ $(VENV)/peers/.installed: benchmarks/peers.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(VENV)/peers
 	$(VENV)/peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
+
+screenshot: install
+	$(BIN)/pytest -q -p tests.browser.conftest docs/screenshot.py
 
 lint: install
 	$(BIN)/ruff check .

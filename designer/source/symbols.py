@@ -25,6 +25,8 @@ class Symbols:
         names = self._names
         if names.definition(name.id, name) or hasattr(builtins, name.id):
             return False
+        if not names.definitions(name.id) and names.resolver and names.resolver.resolve(name.id) is not None:
+            return False
         if names.definitions(name.id):
             if used_later:
                 return False

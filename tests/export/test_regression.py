@@ -6,7 +6,6 @@ import pytest
 from designer import Debugger
 from designer.export import ExportError, to_pytest
 from tests.graphs import chain, single
-from tests.widget.conftest import kernel, page_of  # noqa: F401
 
 CELL = """
 from datetime import UTC, datetime
@@ -39,7 +38,7 @@ with Define("refund desk", type="decision", state=Desk) as Refunds:
 """
 
 
-def test_an_exported_test_passes_offline_and_fails_when_a_function_changes(kernel, openai_server, tmp_path):  # noqa: F811
+def test_an_exported_test_passes_offline_and_fails_when_a_function_changes(kernel, openai_server, tmp_path):
     openai_server.will({"price": "9.50", "mood": "cross"})
     kernel.run("graph", CELL)
     page = kernel.show("show", "editor = Designer(Refunds, 'It cost \"9.50\"', {'rate': 0.5})\neditor")
