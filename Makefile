@@ -8,7 +8,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 BIN := $(VENV)/bin
 export PATH := $(if $(filter /%,$(BIN)),,$(CURDIR)/)$(BIN):$(PATH)
 
-.PHONY: help demo test bench screenshot lint install
+.PHONY: help demo test test-wheel bench screenshot lint install
 
 help:
 	@echo "make demo     open the example in JupyterLab"
@@ -30,6 +30,17 @@ test: install
 		echo "Chromium could not be downloaded. Install it, or set DESIGNER_CHROMIUM to its path." >&2; exit 1; \
 	fi; \
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+# The main job in a browser, on the wheel alone in a new environment.
+test-wheel: $(VENV)/wheel/.installed
+	cd $(VENV)/wheel && bin/designer check lib/*/site-packages/designer/cli/support_triage.ipynb
+	DESIGNER_TEST_PYTHON=$(abspath $(VENV))/wheel/bin/python $(MAKE) test PYTEST_ARGS=tests/browser/test_main_job.py
+
+$(VENV)/wheel/.installed: pyproject.toml $(shell find designer kernel_ext -type f ! -name '*.pyc') | $(BIN)/pip
+	$(BIN)/python -m venv --clear $(@D)
+	$(@D)/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(@D) .
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check "$$(echo $(@D)/*.whl)[lab]"
+	@touch $@
 
 bench: install $(VENV)/peers/.installed
 	PEERS_PYTHON=$(VENV)/peers/bin/python $(BIN)/python -m benchmarks $(BENCH_ARGS)

@@ -15,7 +15,7 @@ def samples_of(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(samples_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if samples_of(page)], ids=lambda page: page.name)
 def test_a_pages_samples_run_in_order(page, kernel, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("Define", "Designer", "E", "V"):

@@ -43,7 +43,7 @@ def _new_app() -> typer.Typer:
     return typer.Typer(
         add_completion=False,
         pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 
@@ -59,7 +59,9 @@ def designer() -> None:
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def demo(
     context: typer.Context,
-    folder: Annotated[Path, Option("--dir", help="Where your copy of the notebook goes.")] = Path("designer-demo"),
+    folder: Annotated[Path, Option("--dir", metavar="FOLDER", help="Where your copy of the notebook goes.")] = Path(
+        "designer-demo"
+    ),
 ) -> None:
     """Open a support-triage example in JupyterLab. It needs no API key.
 
@@ -71,7 +73,7 @@ def demo(
 
 @app.command()
 def check(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help=".py files, notebooks or exported .json graphs.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help=".py files, notebooks or exported .json graphs.")],
 ) -> None:
     """Find the problems in every graph, without running any code.
 
@@ -124,7 +126,9 @@ def export(
     file: File,
     graph: GraphName = None,
     to: Annotated[Format | None, Option(help="The format. By default, that of --output's suffix.")] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="A file or folder to write to, not stdout.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="PATH", help="A file or folder to write to, not stdout.")
+    ] = None,
     force: Annotated[bool, Option("--force", "-f", help="Replace the file if it exists.")] = False,
     direction: Annotated[str, Option(metavar="LR|TB", help="Left to right, or top to bottom.")] = "LR",
     conditions: Annotated[bool, Option(help="Show conditions in pictures and JSON.")] = True,
@@ -150,7 +154,7 @@ def export(
 @app.command()
 def runs(
     store: Annotated[str, Argument(metavar="STORE", help="A SQLite file, or redis://HOST.")],
-    run_id: Annotated[str | None, Argument(metavar="[RUN_ID]", help="Show this run's steps and state.")] = None,
+    run_id: Annotated[str | None, Argument(metavar="RUN_ID", help="Show this run's steps and state.")] = None,
     partition: Partition = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """How the command speaks. A user's text is never read as markup, and an expected fault has no traceback of ours."""
 
+import reprlib
 import sys
 import traceback
 from collections.abc import Iterator
@@ -15,8 +16,11 @@ import designer
 from designer.engine.errors import RunError
 from designer.errors import DesignerError
 from designer.export import LoadError
+from designer.export.labels import printable
 
 _OUR_FOLDER = str(Path(designer.__file__).parent)
+_PREVIEW = reprlib.Repr()
+_PREVIEW.maxstring = _PREVIEW.maxother = 70
 
 
 def tell(message: str, style: str | None = None) -> None:
@@ -26,6 +30,10 @@ def tell(message: str, style: str | None = None) -> None:
 def emit(text: str) -> None:
     """UTF-8 whatever the locale, since it is a file's content."""
     typer.echo(text.encode(errors="backslashreplace"), nl=False)
+
+
+def preview(value: Any) -> str:
+    return printable(_PREVIEW.repr(value))
 
 
 def as_json(value: Any, indent: int | None = None) -> str:

@@ -1,6 +1,5 @@
 """`run`: one graph, up to its end, or with a store up to its next break."""
 
-import reprlib
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from designer.cli.console import as_json, emit, tell
+from designer.cli.console import as_json, emit, preview, tell
 from designer.engine import Diagram, DiagramSchema
 from designer.engine.trace import Trace
 from designer.errors import UsageError
@@ -17,8 +16,6 @@ from designer.export.labels import printable
 from designer.export.limits import MOST_FILE_BYTES
 
 NO_INPUT: Any = object()
-_PREVIEW = reprlib.Repr()
-_PREVIEW.maxstring = _PREVIEW.maxother = 70
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ def _first_turn(diagram: Diagram, options: RunOptions) -> Iterable[Trace]:
 def _show(traces: Iterable[Trace], options: RunOptions) -> None:
     for trace in traces:
         if not options.quiet and trace.node_func is not None:
-            output = printable(_PREVIEW.repr(trace.output))
+            output = preview(trace.output)
             tell(f"{printable(trace.name)}  {trace.duration.total_seconds() * 1000:,.0f} ms  {output}", "dim")
 
 

@@ -6,9 +6,11 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from designer.cli.console import as_json, emit, tell
+from designer.cli.console import as_json, emit, preview, tell
 from designer.export.labels import printable
-from designer.store import History, Run, Store
+from designer.state.values.thawing import thaw
+from designer.store import History, LoadError, Run, Store, Version
+from designer.store.version import DELETED, Entry
 
 
 def list_runs(store: Store, partition: str | None, in_json: bool) -> None:
@@ -22,22 +24,46 @@ def list_runs(store: Store, partition: str | None, in_json: bool) -> None:
 
 
 def show_run(store: Store, run_id: str, partition: str | None, in_json: bool) -> None:
-    history = History.open(store, run_id, partition)
-    versions = [
-        {
-            "version": version.number,
-            "parent": version.parent,
-            "cause": version.cause,
-            "time": datetime.fromtimestamp(version.time, UTC),
-        }
-        for version in history
-    ]
+    history = History.open(store, run_id, partition, hints=None)
+    line = history.lineage(len(history) - 1) if len(history) else []
+    steps = [_step(version) for version in line if version.cause in ("step", "error")]
+    writers = {slot: version for version in line for slot in version.entries if slot[0] == "state" and len(slot) == 2}
+    state = {
+        slot[1]: _readable(version, version.entries[slot], str(slot[1]))
+        for slot, version in writers.items()
+        if version.entries[slot] != DELETED
+    }
     summary = _summary(store.run(run_id, partition))
     if in_json:
-        emit(as_json(summary | {"history": versions}, indent=2) + "\n")
-    else:
-        _print_table([summary])
-        _print_table(versions)
+        emit(as_json(summary | {"steps": steps, "state": state}, indent=2) + "\n")
+        return
+    _print_table([summary])
+    if steps:
+        emit("\n")
+        _print_table([step | {"output": None if step["error"] else preview(step["output"])} for step in steps])
+    emit(f"\nstate: {as_json(state, indent=2)}\n")
+
+
+def _step(version: Version) -> dict[str, Any]:
+    def named(name: str) -> Any:
+        return _readable(version, version.named_entries[name], name) if name in version.named_entries else None
+
+    failure = named("error")
+    return {
+        "version": version.number,
+        "node": "/".join(version.meta["at"][::2]),
+        "time": datetime.fromtimestamp(version.time, UTC),
+        "output": named("output"),
+        "error": failure and failure[1],
+    }
+
+
+def _readable(version: Version, entry: Entry, name: str) -> Any:
+    """One value that needs the user's code, such as a registered type, must not hide the others."""
+    try:
+        return thaw(version.read(entry, name))
+    except (LoadError, TypeError) as error:  # An object that was in a set cannot be there as a dict.
+        return f"<{error}>"
 
 
 def _summary(run: Run) -> dict[str, Any]:

@@ -140,7 +140,6 @@ class Recorder:
             raise
 
     def expect(self, version: int) -> None:
-        self.sync()
         if version != self.head:
             raise ConflictError(
                 f"Run {self.diagram.run_id!r} is at version {self.head}, not {version}. Nothing was changed."
@@ -266,10 +265,14 @@ class Recorder:
         return self._entry("error", task, trace, {"input": ports or freeze({}), "error": freeze(failure)})
 
     def _commit_if_state_changed(self) -> None:
-        if any(slot[0] != "task" for slot in self.capture.changes):
+        if any(slot[0] != "task" and not self._is_remade(slot) for slot in self.capture.changes):
             self._commit(_Entry("change", {}, {}))
         elif self._unsaved:
             self._commit(None)
+
+    def _is_remade(self, slot: Slot) -> bool:
+        """What no store keeps is made anew by resuming, which is no reason for a version."""
+        return self.store is not None and slot in self.capture.transient and self.capture.committed[slot] is None
 
     def _commit(self, entry: _Entry | None) -> None:
         """A version that the store fails to take is kept, and offered again before anything else happens."""

@@ -55,7 +55,7 @@ class Decoder:
         self,
         numbering: Numbering,
         extensions: Extensions,
-        classes: Classes,
+        classes: Classes | None,
         stored_piece: Callable[[int], Any],
         blob: Callable[[str], bytes | None],
     ) -> None:
@@ -123,6 +123,12 @@ class Decoder:
                 detail = FACTORIES[detail]
             return Frozen(_SHAPES[tag], cls, self._refs(stored[2:]), detail)
         match tag:
+            case "model" | "dataclass" if self._classes is None:
+                return self._tagged(["dict", None, *stored[2:]])
+            case "namedtuple" if self._classes is None:
+                return self._tagged(["tuple", None, *stored[2:]])
+            case "enum" if self._classes is None:
+                return self._ref(stored[2])
             case "model" | "dataclass" | "namedtuple":
                 return self._instance(tag, detail, self._refs(stored[2:]))
             case "text":
@@ -153,7 +159,7 @@ class Decoder:
     def _class(self, ref: Ref, kind: str) -> Any:
         name = self._ref(ref)
         if (name, kind) not in self._found:
-            cls = self._classes.find(name)
+            cls = self._classes and self._classes.find(name)
             module, _, bare = name.partition(":")
             if cls is None:
                 where = "Run the cell or code that defines it" if module == "__main__" else f"Import {module!r}"

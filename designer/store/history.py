@@ -26,13 +26,13 @@ _CHECKPOINT_EVERY = 64
 class History:
     """Versions are numbered from 0 in the order they were committed, across all branches. Safe in any thread."""
 
-    def __init__(self, store: Store | None, run: Run, hints: Iterable[object] = ()) -> None:
+    def __init__(self, store: Store | None, run: Run, hints: Iterable[object] | None = ()) -> None:
         self.store = store
         self.run_id = run.run_id
         self.partition = run.partition
         self.graph = run.graph
         self.status = run.status
-        self._log = None if store is None else Log(store, run, Classes(hints))
+        self._log = None if store is None else Log(store, run, None if hints is None else Classes(hints))
         self._lock = RLock()
         self._versions: list[Version] = []
         self._heads: dict[int, int] = {}
@@ -58,8 +58,11 @@ class History:
         return cls(store, run, hints)
 
     @classmethod
-    def open(cls, store: Store, run_id: str, partition: str | None = None, hints: Iterable[object] = ()) -> Self:
-        """Read a stored run. `hints` are classes or annotations, among which the classes of its values are sought."""
+    def open(cls, store: Store, run_id: str, partition: str | None = None, hints: Iterable[object] | None = ()) -> Self:
+        """Read a stored run. `hints` are classes or annotations, among which the classes of its values are sought.
+
+        With None no class is sought: objects are read as dicts or tuples, and enum members as their names.
+        """
         run = _checked(store, run_id, partition).run(run_id, partition)
         check_format(run.format, f"The {run_name(run_id, partition)}")
         history = cls(store, run, hints)

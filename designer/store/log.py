@@ -30,7 +30,7 @@ def _checksum(number: int, payload: bytes) -> bytes:
 
 
 class Log:
-    def __init__(self, store: Store, run: Run, classes: Classes) -> None:
+    def __init__(self, store: Store, run: Run, classes: Classes | None) -> None:
         self._store = store
         self._run = run
         self._name = run_name(run.run_id, run.partition)

@@ -53,15 +53,15 @@ class Version:
     def changes(self) -> dict[Slot, Frozen | None]:
         """The new value of each slot that changed, or None if it was deleted. `entries` has the same keys for free."""
         return {
-            slot: None if entry == DELETED else self._read(entry, key_of(slot)) for slot, entry in self.entries.items()
+            slot: None if entry == DELETED else self.read(entry, key_of(slot)) for slot, entry in self.entries.items()
         }
 
     @property
     def values(self) -> dict[str, Frozen]:
         """Values that belong to this version alone, such as a step's input and output."""
-        return {name: self._read(entry, name) for name, entry in self.named_entries.items()}
+        return {name: self.read(entry, name) for name, entry in self.named_entries.items()}
 
-    def _read(self, entry: Entry, key: str) -> Frozen:
+    def read(self, entry: Entry, key: str) -> Frozen:
         return entry if self._load is None else self._load(entry, key)
 
     def __repr__(self) -> str:

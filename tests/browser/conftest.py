@@ -18,6 +18,8 @@ from tests.browser.notebook import Notebook, Server
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = int(os.environ.get("DESIGNER_TEST_PATIENCE", 60))
+# The Python of an environment that has the package installed, to test that in place of this checkout.
+INSTALLED = os.environ.get("DESIGNER_TEST_PYTHON")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -60,7 +62,8 @@ def server(tmp_path_factory):
     files, log, token = home / "files", home / "server.log", secrets.token_hex(16)
     files.mkdir()
     command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
+        INSTALLED or sys.executable,
+        *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
         f"--ServerApp.root_dir={files}",
         f"--IdentityProvider.token=t{token}",
         "--ServerApp.jpserver_extensions=jupyter_lsp=False",
@@ -70,7 +73,8 @@ def server(tmp_path_factory):
         "--LabApp.expose_app_in_browser=True",
         "--JupyterNotebookApp.expose_app_in_browser=True",
     ]
-    env = {**os.environ, **{name: str(path) for name, path in folders.items()}, "PYTHONPATH": str(ROOT)}
+    env = {**os.environ, **{name: str(path) for name, path in folders.items()}}
+    env["PYTHONPATH"] = "" if INSTALLED else str(ROOT)
     with log.open("w") as output:
         process = subprocess.Popen(command, env=env, cwd=files, stdout=output, stderr=subprocess.STDOUT)
     try:

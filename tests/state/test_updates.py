@@ -101,3 +101,11 @@ def test_a_stale_version_or_a_second_writer_is_a_conflict_that_overwrites_nothin
         with pytest.raises(ConflictError):
             late()
     assert Store.resume(tmp_path / "runs.db", "run").state.stock == mine.state.stock == 4
+
+
+def test_resuming_makes_no_version_so_the_one_it_shows_can_be_expected(tmp_path):
+    Store.create(SQLiteStore(tmp_path / "runs.db"), "run").run_all(1)
+    d = Store.resume(SQLiteStore(tmp_path / "runs.db"), "run")
+    seen = d.version
+    d.update_state({"stock": 4}, expect_version=seen)
+    assert d.version == seen + 1

@@ -10,6 +10,21 @@ export type ElementRef =
   | { type: "key"; name: string }
   | { type: "scope"; index: number };
 
+/** Only the name of a thing that has more fields, since the kernel refuses those that it does not know. */
+export function refOf(item: ElementRef): ElementRef {
+  switch (item.type) {
+    case "node":
+    case "key":
+      return { type: item.type, name: item.name };
+    case "edge":
+      return { type: "edge", source: item.source, target: item.target };
+    case "binding":
+      return { type: "binding", node: item.node, key: item.key, access: item.access, index: item.index };
+    case "scope":
+      return { type: "scope", index: item.index };
+  }
+}
+
 /** A string that is equal exactly when the elements are, whatever their names hold. */
 export function idOf(ref: ElementRef): string {
   switch (ref.type) {

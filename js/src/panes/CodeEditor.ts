@@ -3,7 +3,7 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState, StateEffect, StateField, Transaction } from "@codemirror/state";
 import { Decoration, EditorView, type ViewUpdate } from "@codemirror/view";
 import { effect, untracked } from "@preact/signals";
-import type { ElementRef } from "../canvas/elements";
+import { type ElementRef, refOf } from "../canvas/elements";
 import type { Editor } from "../editor";
 import { Refusal } from "../link/link";
 import { difference } from "../link/notebook";
@@ -137,7 +137,7 @@ export class CodeEditor {
   }
 
   private async markSelected(elements: readonly ElementRef[]): Promise<void> {
-    const asked = elements.length > 0 ? this.editor.link.request("SpansOf", { elements: [...elements] }) : [];
+    const asked = elements.length > 0 ? this.editor.link.request("SpansOf", { elements: elements.map(refOf) }) : [];
     const spans = await quietly(asked);
     if (!spans || this.sending || elements !== this.editor.selection.peek()) return;
     this.view.dispatch({ effects: setMarked.of(spans) });

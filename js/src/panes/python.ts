@@ -57,6 +57,6 @@ export function pythonSetup(link: Link): Extension {
     history(),
     autocompletion({ icons: false }),
     keymap.of([{ key: "Tab", run: acceptCompletion }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
-    EditorView.contentAttributes.of({ "aria-label": "Python source" }),
+    EditorView.contentAttributes.of({ "aria-label": "Python source", tabindex: "0" }),
   ];
 }

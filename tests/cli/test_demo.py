@@ -1,0 +1,35 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+
+def served_notebook(folder):
+    """The text of the example's first cell, as JupyterLab serves it."""
+    options = ["--no-browser", "--ip=127.0.0.1", "--port=0", "--IdentityProvider.token=secret"]
+    env = os.environ | {name: str(folder / "jupyter") for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR")}
+    command = [sys.executable, "-m", "designer.cli", "demo", *options]
+    with subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True) as lab:
+        try:
+            address = next(found[0] for line in lab.stderr if (found := re.search(r"http://127[\d.]+:[1-9]\d*", line)))
+            url = f"{address}/api/contents/support_triage.ipynb?token=secret"
+            while lab.poll() is None:  # It names its address just before it listens.
+                with suppress(ConnectionRefusedError), closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+                    connection.request("GET", url.removeprefix(address))
+                    return json.load(connection.getresponse())["content"]["cells"][0]["source"]
+            raise AssertionError(lab.stderr.read())
+        finally:
+            lab.terminate()
+
+
+def test_the_demo_serves_a_copy_of_the_example_and_keeps_the_users_edits(tmp_path):
+    assert "triage" in served_notebook(tmp_path)
+    copy = tmp_path / "designer-demo" / "support_triage.ipynb"
+    notebook = json.loads(copy.read_text())
+    notebook["cells"][0]["source"] = "mine"
+    copy.write_text(json.dumps(notebook))
+    assert served_notebook(tmp_path) == "mine"

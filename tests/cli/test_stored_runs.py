@@ -1,0 +1,78 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+ORDERS = """
+import enum, os
+from dataclasses import dataclass
+from pydantic import BaseModel
+from designer import Define, E, V
+
+class Size(enum.Enum):
+    LARGE = 3
+
+class Order(BaseModel):
+    item: str
+    size: Size
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+
+def take(item):
+    print("taking")
+    return Order(item=item, size=Size.LARGE)
+
+def pay(answer):
+    if not os.path.exists("bank"):
+        raise OSError("the bank is down")
+    return "paid"
+
+with Define("orders", type="decision") as Orders:
+    V("take", take, inputs=["Start"], outputs=["State/order"])
+    V("tag", lambda order: {Tag("new")}, inputs=["take"], outputs=["State/tags"])
+    V("approve", is_break=True)
+    V("pay", pay, outputs=["End"])
+    E("tag->approve")
+    E("approve->pay")
+"""
+RUN = ("run", "orders.py", "--store", "runs.db", "--run-id", "[a]")
+
+
+def fail_to_pay(designer):
+    Path("orders.py").write_text(ORDERS)
+    assert "Waiting at 'approve'" in designer(*RUN, "--input", "tea").stderr
+    assert "the bank is down" in designer(*RUN, "--input", "yes").stderr
+
+
+def test_a_stored_run_stops_at_a_break_and_goes_on_from_a_failure(designer):
+    fail_to_pay(designer)
+    assert "Leave --input out" in designer(*RUN, "--input", "again").stderr
+    Path("bank").touch()
+    result = designer(*RUN)
+    assert json.loads(result.stdout) == "paid"
+    assert "taking" not in result.stderr
+    (run,) = json.loads(designer("runs", "runs.db", "--json").stdout)
+    assert (run["run_id"], run["graph"], run["status"]) == ("[a]", "orders", "finished")
+
+
+def test_a_run_is_shown_in_a_process_that_has_none_of_its_classes(designer):
+    fail_to_pay(designer)
+    command = [sys.executable, "-m", "designer.cli", "runs", "runs.db", "[a]", "--json"]
+    shown = json.loads(subprocess.check_output(command))
+    assert shown["status"] == "failed"
+    assert shown["state"]["order"] == {"item": "tea", "size": "LARGE"}
+    assert shown["state"]["tags"].startswith("<")
+    assert [step["node"] for step in shown["steps"]] == ["Start", "take", "tag", "approve", "pay"]
+    assert "the bank is down" in shown["steps"][-1]["error"]
+    table = designer("runs", "runs.db", "[a]").stdout
+    assert "[a]" in table and "{'item': 'tea', 'size': 'LARGE'}" in table
+
+
+def test_a_missing_store_or_run_is_named_and_nothing_is_created(designer):
+    assert "typo.db" in designer("runs", "typo.db").stderr
+    assert not Path("typo.db").exists()
+    fail_to_pay(designer)
+    result = designer("runs", "runs.db", "b")
+    assert result.exit_code == 1 and "'b'" in result.stderr
