@@ -37,6 +37,7 @@ class Reading:
         self.code: dict[ast.stmt, Kind] = {}
         self._nested = nested
         self._named: dict[str, Code] = {}
+        self.has_computed_options = False
 
         call, location = block.call, self.locate(block.statement)
         self._note_faults(call)
@@ -81,6 +82,7 @@ class Reading:
             return default
         if parameter in call.arguments and call.value(parameter) is not COMPUTED:
             return call.value(parameter)
+        self.has_computed_options = True
         return getattr(self.last.graph, attribute) if self.last else default
 
     def _fault(self, code: str, message: str, node: ast.expr) -> None:

@@ -69,8 +69,9 @@ def _open(module: Module, block: Block | None, built: Graph | None, wanted: str 
         return Source(module, None, None, wanted)
     plain = module.read(block)
     last = None if built is None else LastBuild.of(built, plain.graph, plain.code)
-    adds_nothing = not plain.code and not (built and any(node.nested for node in built.nodes.values()))
-    return Source(module, plain if adds_nothing else module.read(block, last), last, wanted)
+    nests = built is not None and any(node.nested for node in built.nodes.values())
+    run_tells_more = plain.code or plain.has_computed_options or nests
+    return Source(module, module.read(block, last) if run_tells_more else plain, last, wanted)
 
 
 def blocks_in(text: str) -> list[Block]:

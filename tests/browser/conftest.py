@@ -1,4 +1,4 @@
-"""A real Jupyter server and a real Chromium, shared by the session. `open_notebook` is the way in."""
+"""A real Jupyter server and a real Chromium, for all these tests. `open_notebook` is the way in."""
 
 import os
 import re
@@ -88,9 +88,9 @@ def server(tmp_path_factory):
         process.wait(PATIENCE_SECONDS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser_context():
-    """One context, so that pages share the cache of Jupyter's scripts."""
+    """Pages share its cache of Jupyter's scripts. It ends with the module, since it holds the event loop."""
     path = os.environ.get("DESIGNER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     expect.set_options(timeout=PATIENCE_SECONDS * 500)
     with sync_playwright() as playwright:

@@ -62,9 +62,9 @@ class DocumentState(Topic):
     label: str
     text: str
     readable: bool
+    """False while the text does not parse, and the picture is of the last one that did."""
     read_only: bool
     """A ready-made graph, whose text is only a description of it."""
-    """False while the text does not parse, and the picture is of the last one that did."""
     problems: list[ProblemView]
     positions: dict[str, tuple[float, float]]
     cells: list[CellText]

@@ -50,6 +50,11 @@ async function sideComm(kernel: Kernel | null | undefined): Promise<Comm | undef
   return (await side.opened) && !side.comm.isDisposed ? side.comm : undefined;
 }
 
+/** Jupyter disposes of a restarting kernel's comms a moment before it tells the widgets. */
+function report(error: unknown): void {
+  if (!(error instanceof Error && error.message === "Cannot send")) console.error(error);
+}
+
 export function wireTo(model: Model): Wire {
   const manager = model.widget_manager as Manager | undefined;
   const id = model.get("_id");
@@ -65,7 +70,7 @@ export function wireTo(model: Model): Wire {
   return {
     isLive,
     send(message) {
-      sent = sent.then(() => deliver(message)).catch(console.error);
+      sent = sent.then(() => deliver(message)).catch(report);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEffect } from "preact/hooks";
 import { actionsOf } from "../canvas/actions";
-import { drawingOf, type NodeItem } from "../canvas/drawing";
+import type { NodeItem } from "../canvas/drawing";
 import { useEditor } from "../editor";
 import type { ChatView } from "../protocol";
 import { useQuery } from "../run/query";
@@ -20,10 +20,11 @@ const PLAIN_STRING = /^(["'])([^"'\\\n]*)\1$/;
 /** The model call that a node makes, if it makes one. It is asked for again when the code or the run moves on. */
 export function useChat(node: string): ChatView | undefined {
   const editor = useEditor();
-  const view = drawingOf(editor).view.value;
+  // Not the picture, which stays as it is when the call is written in another cell.
+  const code = editor.link.topic("DocumentState").value;
   const run = editor.link.topic("RunState").value;
   const asked = useSignal(0);
-  useEffect(() => void asked.value++, [view, run?.status === "running" ? null : run?.revision]);
+  useEffect(() => void asked.value++, [code, run?.status === "running" ? null : run?.revision]);
   return useQuery("DescribeChat", { node }, asked.value).answer ?? undefined;
 }
 

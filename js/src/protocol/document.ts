@@ -75,6 +75,7 @@ export interface DocumentState {
   buffer: number;
   label: string;
   text: string;
+  /** False while the text does not parse, and the picture is of the last one that did. */
   readable: boolean;
   /** A ready-made graph, whose text is only a description of it. */
   read_only: boolean;
