@@ -34,12 +34,12 @@ class IPythonHost(PlainHost):
     def own_names(self) -> set[str]:
         return ipython_names(self.shell)
 
-    def cells(self) -> list[str]:
+    def cells(self) -> list[Cell]:
         from designer.widget.document import workspace_of
 
         workspace = workspace_of(self)
         with workspace.lock:
-            return [workspace.text_of(cell) for cell in self._log.latest()]
+            return [cell._replace(text=workspace.text_of(cell)) for cell in self._log.latest()]
 
     def runs(self) -> list[Cell]:
         return self._log.cells

@@ -138,7 +138,8 @@ class Inspector:
         for task in machine.cursor.walk() if machine else ():
             if items := task.items:
                 done, total = progress.get(task.path, (0, 0))
-                progress[task.path] = (done + len(items) - task.items_left, total + len(items))
+                done += sum(item.stage in ("finished", "done") for item in items)
+                progress[task.path] = (done, total + len(items))
         return progress
 
     @property

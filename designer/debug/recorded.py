@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import Any, NamedTuple, overload
 
 from designer.engine.instance import Instance
@@ -40,7 +41,6 @@ class RecordedTrace(Trace):
         )
         self.run_uid = history.run_id
         self.started, self.ended = meta["times"]
-        self.route = Arrival(*meta["via"]) if "via" in meta else None
         self.is_edited = bool(meta.get("edited"))
         """The output was given by `edit_output`, and the node was not called."""
         self.context = self.listener = None
@@ -53,6 +53,18 @@ class RecordedTrace(Trace):
 
     def __hash__(self) -> int:
         return hash(self._record)
+
+    @property
+    def route(self) -> Arrival | None:
+        if "via" in self._record.meta:
+            return Arrival(*self._record.meta["via"])
+        # A break's step begins a turn. The edge to it was taken in the turn before, after that turn's last step.
+        earlier = islice(self.history.ancestry(self.version), 1, None)
+        for version in takewhile(lambda each: each.cause != "step", earlier):
+            for scope, source, target, why in version.meta.get("routes", ()):
+                if (*unflatten(scope), (target, None)) == self.address:
+                    return Arrival(source, why)
+        return None
 
     @property
     def frozen_input(self) -> Frozen:

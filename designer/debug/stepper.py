@@ -14,6 +14,9 @@ from designer.errors import DesignerError
 from designer.graph.ports import Ports
 from designer.store import Version
 
+MODEL_CALL_LIMIT = 200
+"""A loop of paid calls must pause long before a loop of free steps does."""
+
 
 class Stepper:
     """The machine's gate for one action. `wanted` says which tasks the action itself covers."""
@@ -39,6 +42,7 @@ class Stepper:
         """Tasks that the user has already been shown, so that going on does not stop at them again."""
         self._names = names
         self._steps_left = self._step_limit = step_limit
+        self._model_calls = 0
         self._changed: set[tuple[NodePath, str]] = set()
 
     def request(self, stop: Stop) -> None:
@@ -53,6 +57,9 @@ class Stepper:
             self.stop = Stop("step", f"Paused before {task.name}")
         if self.stop is None and self._steps_left == 0:
             self.stop = Stop("limit", f"Paused after {self._step_limit:,} steps without a stop. Is this loop endless?")
+        if self.stop is None and self._step_limit is not None and self._model_calls >= MODEL_CALL_LIMIT:
+            calls = f"{self._model_calls:,} model calls"
+            self.stop = Stop("limit", f"Paused after {calls} without a stop. Is this loop endless?")
         if self.stop is not None:
             return False
         self._reported.discard(task)
@@ -65,6 +72,8 @@ class Stepper:
         return True
 
     def saw(self, trace: Trace) -> None:
+        if trace.notes:
+            self._model_calls += len(trace.model_calls)
         address = (*trace.scope, (trace.node, trace.index))
         visit = self._visit_of.pop(address, None)
         if visit is None:  # A nested graph that an earlier action entered.

@@ -8,18 +8,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from designer.export.code.gathering import Gathered, gather
 from designer.export.code.imports import is_standard, requirements
 from designer.export.code.listing import Listing
 from designer.export.code.pieces import Piece
-from designer.export.code.script import Script
+from designer.export.code.script import Cell, Script
 from designer.export.errors import ExportError
 from designer.export.files import StrPath, write_text
 from designer.export.labels import printable
 from designer.export.templating import render
 from designer.graph import Graph
+
+if TYPE_CHECKING:
+    from designer.widget.host import Host
 
 
 class HasGraph(Protocol):
@@ -116,14 +119,19 @@ def live_script(graph: Graph) -> tuple[Script, str, Mapping[str, object] | None]
         blocks = [block for block in script.blocks if block.line == graph.location.line]
         return script, (blocks[0].variable if blocks else None) or graph.name, None
     host = current_host()
-    if not (cells := host.cells()):
+    script = kernel_script(host)
+    if not script.cells:
         raise ExportError(f"The code of {graph.name!r} is in no file or cell. Pass a path, or the cells' texts.")
-    script = Script.of(cells)
     for block in reversed(script.blocks):
         schema = host.namespace.get(block.variable or "")
         if block.variable and type(schema).__module__.startswith("designer") and getattr(schema, "graph", 0) is graph:
             return script, block.variable, host.namespace
     return script, graph.name, host.namespace
+
+
+def kernel_script(host: "Host") -> Script:
+    """Each cell goes by the number in its prompt, as it does in the editor."""
+    return Script(Cell(cell.text, cell.number or 0) for cell in host.cells())
 
 
 def defining_file(graph: Graph) -> Path | None:
@@ -147,7 +155,8 @@ def _prepare(
         raise ExportError(f"A {type(source).__name__} cannot be exported. Pass a schema, a path or a list of cells.")
     gathered = gather(script, script.source(graph))
     listing = Listing(gathered, namespace, may_await=may_await)
-    listing.warnings += script.describe(gathered.source.problems)
+    # The listing has refused what is undefined. A name that is only defined late has been moved up.
+    listing.warnings += script.describe(each for each in gathered.source.problems if each.code != "undefined-name")
     return gathered, listing
 
 

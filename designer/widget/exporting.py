@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from designer import export
 from designer.errors import UsageError
-from designer.export.python import module_name
+from designer.export.python import kernel_script, module_name
 from designer.graph import Graph, GraphError
 from designer.widget.channel import Channel
 from designer.widget.document import Document
@@ -39,7 +39,7 @@ def serve_exports(channel: Channel, document: Document, debugger: Callable[[], "
                 raise UsageError("There is no run to make a test of. Run the graph first.")
             made = export.to_pytest(run)
         else:
-            code = buffer.file.path if isinstance(buffer, FileBuffer) else document.workspace.host.cells()
+            code = buffer.file.path if isinstance(buffer, FileBuffer) else kernel_script(document.workspace.host)
             made = (export.to_module if request.format == "py" else export.to_notebook)(
                 code, root.variable, buffer.namespace
             )

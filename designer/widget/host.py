@@ -27,7 +27,7 @@ class Host(Protocol):
     def own_names(self) -> set[str]:
         """The names that the interpreter put among the user's variables."""
 
-    def cells(self) -> list[str]:
+    def cells(self) -> list[Cell]:
         """The latest text of each cell that has run and is still there, in the order of their last runs."""
 
     def runs(self) -> list[Cell]:
@@ -64,7 +64,7 @@ class PlainHost:
     def own_names(self) -> set[str]:
         return set()
 
-    def cells(self) -> list[str]:
+    def cells(self) -> list[Cell]:
         return []
 
     def runs(self) -> list[Cell]:

@@ -127,6 +127,17 @@ def test_every_action_works_from_the_keyboard(open_notebook):
     canvas.expect("length")
 
 
+def test_two_edges_are_drawn_from_one_node_in_a_row(open_notebook):
+    notebook = open_notebook(
+        PIPELINE.replace("    E('words->size')\n", "").replace("'count'", "'count', validate=False")
+    )
+    canvas = Canvas(notebook)
+    canvas.connect("words", "size")
+    canvas.connect("words", "End")
+    notebook.expect_cell(0, "E('words->End')")
+    assert "E('words->size')" in notebook.cell_text(0)
+
+
 def test_an_unfinished_graph_and_dragged_positions_outlast_a_restart_and_a_reload(open_notebook):
     notebook = open_notebook(PIPELINE)
     canvas = Canvas(notebook)

@@ -4,7 +4,7 @@ from typing import Any
 import pytest
 from pydantic import BaseModel, computed_field
 
-from designer import Debugger, Define, DesignerError, V
+from designer import Debugger, Define, DesignerError, E, V
 from designer.state.values.thawing import thaw
 from tests.graphs import chain, single
 
@@ -88,3 +88,13 @@ def test_looking_calls_nothing_of_the_states_and_shares_a_live_handle(calls):
     past = debugger.state_at(debugger.traces[0])
     assert past.db is db and past.loop[0] is past.loop and not debugger.frozen_state()["db"].recorded
     assert not calls
+
+
+def test_a_break_says_why_it_was_reached():
+    with Define("claim", type="decision") as Claim:
+        V("ask", is_break=True, inputs=["Start"], outputs=["End"])
+        E("Start->End", cond=lambda amount: amount < 100)
+    debugger = Debugger(Claim, 500)
+    debugger.run()
+    debugger.answer("yes")
+    assert [trace.route for trace in debugger.traces] == [None, ("Start", "else"), ("ask", "")]

@@ -3,7 +3,8 @@ import threading
 
 import pytest
 
-from designer import Context, Debugger, Define, V
+from designer import Context, Debugger, Define, E, V
+from designer.chat import Chat, ScriptedModel
 from designer.errors import UsageError
 from tests.graphs import around, chain, counter, fan_out, interview, names, single
 
@@ -113,6 +114,18 @@ def test_a_runaway_loop_pauses_itself():
     assert (debugger.stop.reason, len(debugger.traces)) == ("limit", 50) and "50 steps" in debugger.stop.message
 
 
+def test_a_loop_of_model_calls_pauses_much_sooner():
+    with Define("chatter", type="decision") as Chatter:
+        V("talk", Chat(ScriptedModel(lambda messages: "again"), "Go on."), inputs=["Start(_)", "talk(_)"])
+        E("talk->End", cond=lambda reply: reply["content"] == "stop")
+    debugger = Debugger(Chatter)
+    debugger.run()
+    assert (debugger.visits["talk",], debugger.status) == (200, "paused")
+    assert "200 model calls" in debugger.stop.message
+    debugger.step()
+    assert debugger.visits["talk",] == 201
+
+
 def test_traces_hold_values_as_they_were_and_what_was_streamed():
     def grow(items, ctx: Context):
         ctx.emit("tick")
@@ -123,3 +136,15 @@ def test_traces_hold_values_as_they_were_and_what_was_streamed():
     debugger.run()
     assert [(trace.input_, trace.output) for trace in debugger.traces[:2]] == [({0: [1]}, [1]), ({0: [1]}, [1, 2])]
     assert debugger.traces[1].chunks == ["tick"]
+
+
+def test_a_failed_batch_counts_the_calls_that_finished_beside_the_failure():
+    async def invert(x):
+        await asyncio.sleep(0)
+        return 1 / x
+
+    with Define("batch") as Batch:
+        V("invert", invert, inputs=["Start"], outputs=["End"], for_each=[0])
+    debugger = Debugger(Batch, [1, 0, 2])
+    debugger.run()
+    assert (debugger.status, debugger.batches) == ("failed", {("invert",): (2, 3)})

@@ -88,12 +88,14 @@ def test_known_positions_are_kept_and_new_things_find_free_places():
     assert overlapping(after) == []
 
 
-def test_a_node_added_to_a_blank_graph_goes_between_start_and_end():
-    blank = layout(graph_of("", loose=["Start", "End"]))
-    positions = {name: box.centre for name, box in blank.nodes.items()}
-    nodes = layout(graph_of("", loose=["Start", "End", "a"]), positions=positions).nodes
-    assert nodes["Start"].right < nodes["a"].left < nodes["a"].right < nodes["End"].left
-    assert nodes["a"].y == 0
+def test_nodes_added_to_a_blank_graph_line_up_between_start_and_end():
+    nodes = {}
+    for added in ("", "a", "ab", "abc"):
+        positions = {name: box.centre for name, box in nodes.items()}
+        nodes = layout(graph_of("", loose=["Start", "End", *added]), positions=positions).nodes
+    sides = [side for name in ("Start", *"abc", "End") for side in (nodes[name].left, nodes[name].right)]
+    assert sides == sorted(sides)
+    assert {box.y for box in nodes.values()} == {0}
 
 
 def test_an_empty_graph_and_a_very_long_one_are_laid_out():

@@ -20,3 +20,12 @@ def test_a_module_becomes_a_valid_notebook_that_runs_and_exports_its_live_graph_
     NotebookClient(notebook).execute()
     printed = "".join(output.text for output in notebook.cells[-1].outputs)
     assert sorted(printed.splitlines()) == sorted(module.text.replace('== "spam"', "== 'junk'").splitlines())
+
+
+def test_a_function_that_was_fixed_after_the_graph_is_exported_with_no_warning(kernel):
+    kernel.run("function", "def work(x): return 1")
+    page = kernel.show("graph", 'with Define("g") as G:\n    V("work", work, ["Start"], ["End"])\nDesigner(G)')
+    kernel.run("function", "def work(x): return 2\nwork(0)")
+    exported = page.Export(format="py")
+    assert "return 2" in exported["text"] and exported["warnings"] == []
+    assert any(line.startswith("cell 4, line 2: work(0)") for line in exported["left_out"])

@@ -18,6 +18,8 @@ LABEL_MARGIN = 30
 KEY_ROW_GAP = 84
 KEY_GAP = 28
 CLEARANCE = 20
+BLANK_GAP = 600
+"""Between Start and End with nothing else: room for three nodes, since End will not move out of their way."""
 
 
 def place_nodes(graph: Graph, sizes: Mapping[str, Size], labels: Labels) -> dict[str, Box]:
@@ -34,7 +36,7 @@ def place_nodes(graph: Graph, sizes: Mapping[str, Size], labels: Labels) -> dict
             lane_gap = max(lane_gap, breadth / 2)
     if graph.end in ranks and not graph.incoming[graph.end]:
         # Leave a gap where the user is about to draw.
-        gaps[ranks[graph.end] - 1] = 240 if len(ranks) == 2 else 2 * RANK_GAP
+        gaps[ranks[graph.end] - 1] = BLANK_GAP if len(ranks) == 2 else 2 * RANK_GAP
     xs = _centres([(ranks[name], size[0]) for name, size in sizes.items()], gaps)
     ys = _centres([(lanes[name], size[1]) for name, size in sizes.items()], defaultdict(lambda: lane_gap))
     return {name: Box(xs[ranks[name]], ys[lanes[name]] - ys[0], *size) for name, size in sizes.items()}
@@ -74,6 +76,11 @@ def place_new_nodes(
             target = min(after, key=lambda other: boxes[other].x)
             gap = max(TURNING_GAP, labels[name, target][0] + LABEL_MARGIN)
             return Box(boxes[target].left - gap - width / 2, boxes[target].y, width, height)
+        if graph.start in boxes and graph.end in boxes:
+            row = sorted(box for box in boxes.values() if box.y == boxes[graph.start].y and box.x < boxes[graph.end].x)
+            for place in (Box(box.right + TURNING_GAP + width / 2, box.y, width, height) for box in row):
+                if not any(obstacles.within(place.grown(CLEARANCE))):
+                    return place
         anchors = list(known.values()) or others
         return Box(round(fmean(box.x for box in anchors)), anchors[0].y, width, height)
 
@@ -101,8 +108,8 @@ def place_keys(
     y = max((box.y for box in known.values() if box.top > floor), default=None)
     if y is None:
         y = floor + KEY_ROW_GAP + max((sizes[key][1] for key in new), default=0) / 2
-    left = min((box.x for box in nodes.values()), default=0)
-    wishes = {key: Box(round(fmean(users[key] or [left])), y, *sizes[key]) for key in new}
+    everywhere = [box.x for box in nodes.values()] or [0]
+    wishes = {key: Box(round(fmean(users[key] or everywhere)), y, *sizes[key]) for key in new}
 
     boxes = dict(known)
     obstacles = Obstacles([*nodes.values(), *known.values()])

@@ -57,7 +57,7 @@ def _chunk_text(chunk: object) -> str:
 
 def _model_call(call: dict[str, Any]) -> ModelCall:
     reply = [_line({"role": "assistant", "content": call["content"], "tool_calls": call["tool_calls"]})]
-    facts = [call["model"], call["source"]]
+    facts = list(dict.fromkeys([call["model"], call["source"]]))
     if call["input_tokens"] is not None:
         facts.append(f"{call['input_tokens']:,} tokens in, {call['output_tokens'] or 0:,} out")
     facts.append(f"{call['seconds']:.2f} s")

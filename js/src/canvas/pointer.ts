@@ -2,7 +2,7 @@
 
 import type { EdgeSingular, EventObject } from "cytoscape";
 import { activate } from "./commands";
-import { type Box, endsOf, type Item, isLink, isNode, type Link, type Point } from "./drawing";
+import { type Box, type BoxRef, endsOf, type Item, isLink, isNode, type Link, type Point } from "./drawing";
 import { idOf } from "./elements";
 import { breakpointSpot, gripSpot, type Painter } from "./paint";
 import type { Stage } from "./stage";
@@ -75,17 +75,27 @@ export class Pointer {
     const edge = selected && isLink(selected) && !selected.by_code && stage.elements(selected).edges()[0];
     if (edge && selected && isLink(selected)) {
       const [from, to] = [edge.sourceEndpoint(), edge.targetEndpoint()];
-      handles.push({ type: "end", at: from, link: selected, end: "source", anchor: to });
-      handles.push({ type: "end", at: to, link: selected, end: "target", anchor: from });
+      const bends = edge.controlPoints() ?? [];
+      const [source, target] = endsOf(selected);
+      const rings = [this.ringAt(from, source, bends[0] ?? to), this.ringAt(to, target, bends.at(-1) ?? from)] as const;
+      handles.push({ type: "end", at: rings[0], link: selected, end: "source", anchor: to });
+      handles.push({ type: "end", at: rings[1], link: selected, end: "target", anchor: from });
     }
     const box = this.hovered ?? (selected && !isLink(selected) && selected.type !== "scope" ? selected : undefined);
     const place = box && stage.placeOf(box);
     if (!box || !place) return handles;
-    const grip = gripSpot(place);
-    const isCovered = handles.some(({ at }) => distance(at, grip) < REACH);
-    if (!isCovered && !(isNode(box) && box.role === "end")) handles.push({ type: "grip", at: grip, box });
+    if (!(isNode(box) && box.role === "end")) handles.push({ type: "grip", at: gripSpot(place), box });
     if (isNode(box) && box === this.hovered) handles.push({ type: "breakpoint", at: breakpointSpot(place), box });
     return handles;
+  }
+
+  /** A ring that would cover its box's + moves along the link, so that a second link can be drawn from there. */
+  private ringAt(end: Point, box: BoxRef, towards: Point): Point {
+    const place = this.stage.placeOf(box);
+    const apart = (2 * REACH) / this.stage.cy.zoom();
+    if (!place || distance(end, gripSpot(place)) >= apart) return end;
+    const share = apart / (distance(end, towards) || apart);
+    return { x: end.x + share * (towards.x - end.x), y: end.y + share * (towards.y - end.y) };
   }
 
   private locate(event: MouseEvent): Point {

@@ -132,7 +132,7 @@ export function Suggest({ label, value, onCommit, suggestions = [], more, onOpen
       if (options.active) void pick(options.active);
       else if (draft && draft.status !== "sent") void commit(draft.text);
       options.reset();
-    } else if (event.key === "Escape" && (draft || options.list)) {
+    } else if (event.key === "Escape" && ((draft && draft.status !== "sent") || options.list)) {
       event.preventDefault();
       setDraft(undefined);
       setOpen(false);

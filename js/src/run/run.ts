@@ -65,6 +65,10 @@ export class Run implements RunActions {
       () => JSON.stringify(this.focus()),
       () => this.followIntoGraph(),
     );
+    this.onChange(
+      () => editor.selection.value,
+      () => this.showSelection(),
+    );
     const timer = setInterval(() => this.following.value && this.refresh(), FOLLOW_INTERVAL_MS);
     editor.closed.addEventListener("abort", () => clearInterval(timer));
   }
@@ -143,6 +147,13 @@ export class Run implements RunActions {
     this.traceView.value = "steps";
     if (this.editor.sideTab.value === "properties") this.editor.sideTab.value = "state";
     if (this.editor.bottomTab.value === "input") this.editor.bottomTab.value = "trace";
+  }
+
+  /** Between runs, whoever picks something wants to edit it. */
+  private showSelection(): void {
+    const { selection, sideTab, status } = this.editor;
+    const isBetweenRuns = status.value === "idle" || status.value === "finished";
+    if (isBetweenRuns && selection.value.length > 0 && sideTab.value === "state") sideTab.value = "properties";
   }
 
   private showStatus(status: string): void {

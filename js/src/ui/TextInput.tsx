@@ -35,7 +35,7 @@ export function TextInput({ label, value, onCommit, code, ...rest }: Props) {
       onBlur={commit}
       onKeyDown={(event) => {
         if (event.key === "Enter" && !event.isComposing) void commit();
-        if (event.key === "Escape" && draft) {
+        if (event.key === "Escape" && draft && !draft.sent) {
           event.preventDefault();
           setDraft(null);
         }
