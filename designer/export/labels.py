@@ -37,7 +37,7 @@ def link_lines(graph: Graph, link: Edge | Binding, *, conditions: bool = True) -
 
 def printable(text: str) -> str:
     """One line, in which control characters, which XML forbids, are written as their escapes."""
-    return "".join(char if _shows(char) else ascii(char)[1:-1] for char in text)
+    return text if text.isprintable() else "".join(char if _shows(char) else ascii(char)[1:-1] for char in text)
 
 
 def shorten(text: str) -> str:

@@ -4,6 +4,7 @@ Results carry offsets into the string, so that an editor can replace one name an
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 from designer.graph.mapping import DEFAULT_MAPPING, SELF, SPREAD, WHOLE, Path, PortMapping, Step, Term
@@ -13,6 +14,8 @@ STATE_PREFIXES = ("State", "state")
 
 _TOKEN = re.compile(r"->|\*\*|\[\s*\]|[^\s\-/(),=.*\[\]]+|\S")
 _ASCII_NAME = re.compile(r"[A-Za-z0-9_<>]+")
+# An editor reads every edge of a graph again at each keystroke.
+_remembered = lru_cache(maxsize=8192)
 
 
 class Endpoint(NamedTuple):
@@ -39,6 +42,7 @@ def is_name(text: str) -> bool:
     return all(char in "<>" or char.isalnum() or f"a{char}".isidentifier() for char in text)
 
 
+@_remembered
 def parse_edge(text: str) -> ParsedEdge:
     reader = _Reader(text, "an edge", "'draft->review(text=content)'")
     source = reader.endpoint()
@@ -49,6 +53,7 @@ def parse_edge(text: str) -> ParsedEdge:
     return reader.finish(source, target)
 
 
+@_remembered
 def parse_half_edge(text: str) -> ParsedEdge:
     reader = _Reader(text, "an entry of inputs or outputs", "'review(text=content)' or 'State/notes'")
     return reader.finish(reader.endpoint())

@@ -29,6 +29,8 @@ def dotted(node: ast.AST | None) -> str | None:
 
 def free_names(expression: ast.AST) -> list[ast.Name]:
     """The names that an expression needs from outside itself."""
+    if isinstance(expression, ast.Name) and isinstance(expression.ctx, ast.Load):
+        return [expression]  # As most nodes' functions are written.
     nodes = list(ast.walk(expression))
     names = [node for node in nodes if isinstance(node, ast.Name)]
     own = {name.id for name in names if isinstance(name.ctx, ast.Store)}

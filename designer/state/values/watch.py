@@ -72,8 +72,7 @@ def _holders_within(values: list[Any], sized: list[Any]) -> list[Any] | None:
     waiting = list(values)
     for value in waiting:
         cls: Any = type(value)
-        shape = shape_of(cls)
-        if shape in ("scalar", "held", "live"):
+        if cls is str or (shape := shape_of(cls)) in ("scalar", "held", "live"):
             continue
         if shape in ("list", "tuple", "set", "dict"):
             sized.append(value)
