@@ -5,6 +5,7 @@ The file is JSON Lines: a header, then one call on each line. It holds no addres
 
 import json
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
@@ -104,7 +105,9 @@ class Recording(Replay):
         from designer.export import InputError
         from designer.export.files import parse_json, read_text
 
-        lines = [(number, line) for number, line in enumerate(read_text(self.path).split("\n"), 1) if line.strip()]
+        # splitlines would also cut at the separators that a JSON string may hold, such as U+2028.
+        every_line = re.split(r"\r\n?|\n", read_text(self.path))
+        lines = [(number, line) for number, line in enumerate(every_line, 1) if line.strip()]
         header = parse_json(lines[0][1], f"{self._origin}, line {lines[0][0]},") if lines else None
         if not isinstance(header, dict) or header.get("format") != _HEADER["format"]:
             raise InputError(f"{self._origin} is not a recording: it does not begin with {json.dumps(_HEADER)}.")
@@ -126,7 +129,13 @@ def _reply_from(saved: Mapping[str, Any]) -> Reply:
 
 
 def _key(request: Request) -> str:
-    return json.dumps(request, sort_keys=True)
+    return json.dumps(json.loads(json.dumps(request), parse_float=_plain_number), sort_keys=True)
+
+
+def _plain_number(text: str) -> float:
+    """JSON has one kind of number, and a tool that reformats a file may write 1.0 as 1."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _differences(recorded: Any, asked: Any, path: str) -> Iterator[tuple[str, float]]:

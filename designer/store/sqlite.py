@@ -148,7 +148,7 @@ class SQLiteStore(Store):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         elif not self.path.exists():
             raise StoreError(f"There is no store at {self.path}.")
-        db = sqlite3.connect(self.path, self._timeout, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self.path, timeout=self._timeout, isolation_level=None, check_same_thread=False)
         try:
             self._prepare(db)
         except BaseException:

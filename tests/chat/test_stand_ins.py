@@ -49,9 +49,16 @@ def test_a_changed_request_is_a_miss_that_says_what_differed(recorded, change, d
         answer("A town?", **change)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_recording_that_an_editor_saved_is_extended(recorded, openai_server, encoding):
-    recorded.write_bytes(recorded.read_text().strip().replace("\n", "\r\n").encode(encoding))
+def test_a_whole_number_is_the_same_request_with_or_without_a_point(recorded):
+    assert '"seed": 42' in recorded.read_text()
+    recorded.write_text(recorded.read_text().replace('"seed": 42', '"seed": 42.0'))
+    with Recording(recorded):
+        assert answer("A town?") == ("Tromsø", "replayed")
+
+
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_recording_that_an_editor_saved_is_extended(recorded, openai_server, encoding, line_end):
+    recorded.write_bytes(recorded.read_text().strip().replace("\n", line_end).encode(encoding))
     openai_server.will("Glomma")
     for source in ("live", "replayed"):
         with Recording(recorded, "extend"):
