@@ -149,7 +149,9 @@ def _differences(recorded: Any, asked: Any, path: str) -> Iterator[tuple[str, fl
         if len(recorded) != len(asked):
             yield f"{path} (had {len(recorded)} items, now {len(asked)})", 0
     elif isinstance(recorded, str) and isinstance(asked, str) and recorded != asked:
-        start = max(0, len(os.path.commonprefix([recorded, asked])) - _EXCERPT // 2)
+        from designer.source.text import trimmed
+
+        start = max(0, trimmed(recorded, 0, len(recorded), asked).start - _EXCERPT // 2)
         was, now = (f"{'…' if start else ''}{text[start : start + 2 * _EXCERPT]}" for text in (recorded, asked))
         yield f"{path} (was {was!r}, now {now!r})", SequenceMatcher(None, recorded, asked).quick_ratio()
     elif recorded != asked:

@@ -31,13 +31,13 @@ def splice(text: str, changes: Iterable[Replacement]) -> str:
 
 def replacements(old: str, new: str) -> list[Replacement]:
     """Small replacements, in order and with offsets into `old`, that turn it into `new`."""
-    whole = _trimmed(old, 0, len(old), new)
+    whole = trimmed(old, 0, len(old), new)
     before = old[whole.start : whole.end].splitlines(keepends=True)
     after = whole.text.splitlines(keepends=True)
     if max(len(before), len(after)) > _MOST_LINES_MATCHED:
         return [whole]
     starts = list(accumulate(map(len, before), initial=whole.start))
-    changes = (_trimmed(old, starts[first], starts[last], text) for first, last, text in _changed_lines(before, after))
+    changes = (trimmed(old, starts[first], starts[last], text) for first, last, text in _changed_lines(before, after))
     return [change for change in changes if change.text or change.start < change.end]
 
 
@@ -49,7 +49,8 @@ def _changed_lines(before: list[str], after: list[str]) -> Iterator[tuple[int, i
             yield first, last, "".join(after[new_first:new_last])
 
 
-def _trimmed(text: str, start: int, end: int, new: str) -> Replacement:
+def trimmed(text: str, start: int, end: int, new: str) -> Replacement:
+    """Replace a span with `new`, leaving alone what the two have in common at either end."""
     old = text[start:end]
     head = _shared_length(old, new)
     tail = _shared_length(old[head:][::-1], new[head:][::-1])

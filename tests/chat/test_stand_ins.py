@@ -16,12 +16,16 @@ def answer(question, template="Answer briefly: {{q}}", **options):
     return debugger.output["content"], debugger.traces[1].model_calls[0]["source"]
 
 
+def sign(x: int):
+    return (x > 0) - (x < 0)
+
+
 @pytest.fixture
 def recorded(openai_server, tmp_path):
-    openai_server.will("Tromsø", "Bergen", Says(calls=[("abs", {"x": -1})]))
+    openai_server.will("Tromsø", "Bergen", Says(calls=[("sign", {"x": -1})]))
     with Recording(tmp_path / "calls.jsonl"):
         assert [answer("A town?"), answer("A town?")] == [("Tromsø", "live"), ("Bergen", "live")]
-        answer("Sign?", tools=[abs])
+        answer("Sign?", tools=[sign])
     openai_server.requests.clear()
     return tmp_path / "calls.jsonl"
 
@@ -30,7 +34,7 @@ def test_a_recording_replays_in_order_with_no_key_and_no_request(recorded, opena
     monkeypatch.delenv("OPENAI_API_KEY")
     with Recording(recorded):
         assert [answer("A town?"), answer("A town?")] == [("Tromsø", "replayed"), ("Bergen", "replayed")]
-        assert answer("Sign?", tools=[abs])[0] == {"name": "abs", "input": {"x": -1}}
+        assert answer("Sign?", tools=[sign])[0] == {"name": "sign", "input": {"x": -1}}
     assert not openai_server.requests
 
 

@@ -141,9 +141,9 @@ def test_a_name_is_undefined_only_if_running_would_say_so(before, func, after, e
 
 
 def test_one_cell_on_its_own_cannot_tell_what_is_undefined():
-    text = block(THROUGH + 'V("a", json.lods)')
+    text = block(THROUGH + 'V("a", math.sqr)')
     assert codes(text) == []
-    [problem] = parse(text, resolver=NamespaceResolver(run("import json"))).problems
+    [problem] = parse(text, resolver=NamespaceResolver(run("import math"))).problems
     assert (problem.code, problem.nodes, problem.location.line) == ("undefined-name", ("a",), 3)
 
 

@@ -2,14 +2,13 @@
 
 import ast
 from dataclasses import replace
-from os.path import commonprefix
 
 from designer.source.calls import literal
 from designer.source.chats import ChatCall, is_chat
 from designer.source.document import Document
 from designer.source.edits import SetChatOption, SetPrompt
 from designer.source.errors import EditError
-from designer.source.text import Replacement, Span
+from designer.source.text import Replacement, Span, trimmed
 from designer.source.writing.brackets import Brackets, set_keyword
 from designer.source.writing.draft import Draft
 from designer.source.writing.guards import require_written_node
@@ -82,10 +81,8 @@ def _retyped(document: Document, string: ast.expr, new: str) -> list[Replacement
     old = literal(string)
     if old == new:
         return []
-    start = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
-    text = new[start : len(new) - tail]
-    first, *rest = replace_in_string(document, string, Span(start, len(old) - tail), text)
+    start, end, text = trimmed(old, 0, len(old), new)
+    first, *rest = replace_in_string(document, string, Span(start, end), text)
     source = document.source(string)
     is_block = source[:3] in ('"""', "'''") and source.count(source[:3]) == 2
     if is_block and "\\" not in text:
