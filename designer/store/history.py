@@ -92,7 +92,9 @@ class History:
                 self[parent]
             versions = self._versions
             time = max(round(now(), 6), versions[-1].time if versions else 0)
-            version = Version(len(versions), parent, branch, cause, time, entries, dict(values or ()), dict(meta or ()))
+            version = Version(
+                len(versions), parent, branch, cause, time, entries, (dict(meta or ()), dict(values or ()))
+            )
             if self._log is not None:
                 self._log.write(version, transient, status or self.status)
             versions.append(version)

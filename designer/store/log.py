@@ -1,6 +1,6 @@
 """The versions of one run as the records of a store.
 
-A record is a checksum and two lines of JSON: a head that describes the version, and the pieces that it adds.
+A record is a checksum and three lines of JSON: a head that places the version, its details, and the pieces it adds.
 Opening a run parses only the heads.
 """
 
@@ -60,9 +60,9 @@ class Log:
                 numbers.append(number)
                 refs.append(entry if entry is DELETED else encoder.encode(entry, key_of(slot)))
             named = {name: encoder.encode(entry, name, lenient=True) for name, entry in version.named_entries.items()}
-            head: list[Any] = [version.parent, version.branch, version.cause, version.time, status, version.meta]
-            head += len(encoder.pieces), new_slots, numbers, refs, named
-            payload = b"%s\n%s" % (json_bytes(head), json_bytes(encoder.pieces))
+            head: list[Any] = [version.parent, version.branch, version.cause, version.time, status]
+            head += len(encoder.pieces), new_slots, numbers, refs
+            payload = b"%s\n%s\n%s" % (json_bytes(head), json_bytes((version.meta, named)), json_bytes(encoder.pieces))
             record = _checksum(version.number, payload) + payload
             self._store.append(self._run, version.number, record, encoder.blobs, status, version.time)
             self._first_pieces.append(self._numbering.count)
@@ -73,19 +73,18 @@ class Log:
     def read(self) -> tuple[list[Version], str | None]:
         """The versions that this log has neither read nor written yet, and the status that the last one gave."""
         with self._lock, collector_paused():
-            records = self._store.read(self._run, len(self._pieces))
-            self._verify(records, len(self._pieces))
+            lines = self._lines_from(len(self._pieces))
             versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
-            heads = from_json(b"[%s]" % b",".join([record[_CHECKSUM : record.index(b"\n")] for record in records]))
-            for number, (record, head) in enumerate(zip(records, heads, strict=True), len(self._pieces)):
-                parent, branch, cause, time, status, meta, count, new_slots, numbers, refs, named = head
+            heads = from_json(b"[%s]" % b",".join([head for head, _, _ in lines]))
+            for number, (head, (_, details, pieces)) in enumerate(zip(heads, lines, strict=True), len(self._pieces)):
+                parent, branch, cause, time, status, count, new_slots, numbers, refs = head
                 if new_slots:
                     self._add_slots(list(map(tuple, new_slots)))
                 self._first_pieces.append(self._numbering.count)
-                self._pieces.append(record)
+                self._pieces.append(pieces)
                 self._numbering.count += count
                 entries = dict(zip(map(slot_at, numbers), refs))  # noqa: B905
-                versions.append(Version(number, parent, branch, cause, time, entries, named, meta, load))
+                versions.append(Version(number, parent, branch, cause, time, entries, details, load))
             return versions, status
 
     def load(self, entry: Entry, key: str) -> Frozen:
@@ -94,13 +93,16 @@ class Log:
         with self._lock, collector_paused():
             return self._decoder.decode(entry, f"{key!r} of {self._name}")
 
-    def _verify(self, records: list[bytes], first: int) -> None:
-        for number, record in enumerate(records, first):
-            if type(record) is not bytes or record[:_CHECKSUM] != _checksum(number, record[_CHECKSUM:]):
+    def _lines_from(self, first: int) -> list[list[bytes]]:
+        lines = []
+        for number, record in enumerate(self._store.read(self._run, first), first):
+            if type(record) is not bytes or record[:_CHECKSUM] != _checksum(number, payload := record[_CHECKSUM:]):
                 raise CorruptStoreError(
                     f"Version {number} of {self._name} in {self._store!r} is damaged or missing: it fails its "
                     "checksum. Restore the store from a backup, or delete the run."
                 )
+            lines.append(payload.split(b"\n", 2))
+        return lines
 
     def _add_slots(self, slots: list[Slot]) -> None:
         for slot in slots:
@@ -111,12 +113,10 @@ class Log:
         at = bisect_right(self._first_pieces, number) - 1
         pieces = self._pieces[at]
         if type(pieces) is not list:
-            record = pieces or self._read_back()[at]
-            pieces = self._pieces[at] = from_json(record[record.index(b"\n") :])
+            pieces = self._pieces[at] = from_json(pieces or self._read_back()[at])
         return pieces[number - self._first_pieces[at]]
 
     def _read_back(self) -> list[Any]:
-        records = self._store.read(self._run)
-        self._verify(records, 0)
-        self._pieces = [pieces or records[at] for at, pieces in enumerate(self._pieces)]
+        lines = self._lines_from(0)
+        self._pieces = [pieces or lines[at][-1] for at, pieces in enumerate(self._pieces)]
         return self._pieces

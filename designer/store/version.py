@@ -1,10 +1,10 @@
 """One node of a run's history."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from designer.state.values.frozen import Frozen
-from designer.store.format import Ref
+from designer.store.format import Ref, from_json
 
 Slot = tuple[str | int, ...]
 """The address of one versioned value. Messages call it by its last string."""
@@ -12,6 +12,8 @@ Slot = tuple[str | int, ...]
 Entry = Frozen | Ref
 """What a slot was set to: a record, the stored form of one that has not been read yet, or `DELETED`."""
 DELETED: Ref = []
+Details = tuple[Mapping[str, Any], dict[str, Entry]]
+"""A version's `meta` and `named_entries`, which resuming has no need of."""
 
 
 def key_of(slot: Slot) -> str:
@@ -24,7 +26,7 @@ def key_of(slot: Slot) -> str:
 class Version:
     """What one commit changed. It never changes itself, and its values are read from the store only when asked for."""
 
-    __slots__ = ("_load", "branch", "cause", "entries", "meta", "named_entries", "number", "parent", "time")
+    __slots__ = ("_details", "_load", "branch", "cause", "entries", "number", "parent", "time")
 
     def __init__(
         self,
@@ -34,8 +36,7 @@ class Version:
         cause: str,
         time: float,
         entries: dict[Slot, Entry],
-        named_entries: dict[str, Entry],
-        meta: Mapping[str, Any],
+        details: Details | bytes,
         load: Callable[[Ref, str], Frozen] | None = None,
     ) -> None:
         self.number = number
@@ -45,9 +46,22 @@ class Version:
         self.time = time
         """In seconds since the epoch, and never before that of an earlier version."""
         self.entries = entries
-        self.named_entries = named_entries
-        self.meta = meta
+        self._details = details
         self._load = load
+
+    @property
+    def meta(self) -> Mapping[str, Any]:
+        return self._parsed_details()[0]
+
+    @property
+    def named_entries(self) -> dict[str, Entry]:
+        return self._parsed_details()[1]
+
+    def _parsed_details(self) -> Details:
+        details = self._details
+        if isinstance(details, bytes):
+            self._details = details = cast(Details, from_json(details))
+        return details
 
     @property
     def changes(self) -> dict[Slot, Frozen | None]:
