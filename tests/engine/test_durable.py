@@ -1,5 +1,6 @@
 import asyncio
 import sqlite3
+from contextlib import closing
 from typing import Any
 
 import pytest
@@ -14,6 +15,7 @@ from designer.store import (
     RedisStore,
     RunExistsError,
     SQLiteStore,
+    StoreError,
     UnknownRunError,
     UnsupportedValueError,
 )
@@ -235,3 +237,20 @@ def test_an_exact_snapshot_keeps_types_and_the_place_in_a_batch(calls):
     other.load_state(d.dump_state(JsonSerializer()), JsonSerializer())
     assert names(other.iterate()) == ["square[1]", "square[2]", "End"]
     assert other.state.log == [(1, {2}), 1, 4, 9] and other.run_id == d.run_id
+
+
+def test_a_step_that_the_store_refused_is_saved_later_and_not_run_again(tmp_path):
+    path, paid = tmp_path / "runs.db", []
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+
+        def pay(amount):
+            paid.append(amount)
+            other.execute("BEGIN EXCLUSIVE")
+            return f"paid {amount}"
+
+        schema = single(pay)
+        d = schema.create(SQLiteStore(path, timeout=0.05), "run")
+        with pytest.raises(StoreError, match="is locked"):
+            d.run_all(5)
+    list(d.iterate())
+    assert (paid, d.output, schema.resume(SQLiteStore(path), "run").output) == ([5], "paid 5", "paid 5")
