@@ -5,12 +5,13 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from statistics import median
 
 PEERS_PYTHON = os.environ.get("PEERS_PYTHON", ".venv/peers/bin/python")
 TRACING_OFF = {"LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false", "BURR_TELEMETRY_ENABLED": "false"}
-SLOW = ("LangGraph", "pydantic-graph", "LlamaIndex Workflows")
+ROUNDS = 7
 Sample = dict[str, float]
 
 
@@ -22,14 +23,24 @@ def output_of(is_peer: bool, *arguments: str) -> str:
     return done.stdout.splitlines()[-1]
 
 
-def measure(engine: str, work: str, size: int, repeats: int) -> Sample:
+def measure(engine: str, work: str, size: int, repeats: int = 1) -> Sample:
     arguments = ["-m", "benchmarks.engines", engine, work, str(size), str(repeats)]
     return json.loads(output_of(engine.startswith("on_"), *arguments))
 
 
 def import_time(statement: str, is_peer: bool) -> Sample:
     script = f"from time import perf_counter as now; start = now(); {statement}; print(now() - start)"
-    return {"wall": median(float(output_of(is_peer, "-c", script)) for _ in range(7))}
+    return {"wall": float(output_of(is_peer, "-c", script))}
+
+
+def in_turns(rows: dict[str, Callable[[], Sample]], once: Collection[str] = ()) -> dict[str, Sample]:
+    """Each row's medians. Taking turns keeps a slow spell of the machine from falling on one engine alone."""
+    taken: dict[str, list[Sample]] = {name: [] for name in rows}
+    for turn in range(ROUNDS):
+        for name, sample in rows.items():
+            if not (turn and name in once):
+                taken[name].append(sample())
+    return {name: {key: median(each[key] for each in own) for key in own[0]} for name, own in taken.items()}
 
 
 def table(title: str, rows: dict[str, Sample], by: str, shown: Callable[[Sample], str]) -> None:
@@ -39,31 +50,33 @@ def table(title: str, rows: dict[str, Sample], by: str, shown: Callable[[Sample]
 
 
 def main() -> None:
-    names = {"Burr": "burr", "stringdale": "stringdale", "LangGraph": "langgraph", "pydantic-graph": "pydantic_graph"}
-    engines = {"designer": "ours", **{name: f"on_{module}" for name, module in names.items()}}
-    engines |= {"LlamaIndex Workflows": "on_llamaindex", "bare": "bare"}
-
-    rows = {
-        name: measure(engines[name], "counter", 5_000, 3 if name in SLOW else 15) for name in engines if name != "bare"
+    engines = {
+        "designer": "ours",
+        "Burr": "on_burr",
+        "stringdale": "on_stringdale",
+        "LangGraph": "on_langgraph",
+        "pydantic-graph": "on_pydantic_graph",
+        "LlamaIndex Workflows": "on_llamaindex",
     }
+    repeats = {"designer": 9, "Burr": 3}
+    rows = in_turns({name: partial(measure, engines[name], "counter", 5_000, repeats.get(name, 1)) for name in engines})
     table("5,000 steps of a counter behind a condition", rows, "wall", lambda s: f"{s['wall'] * 200:.1f} µs a step")
 
     journals = {
-        "designer": ("ours", "journal", 7),
-        "designer, synchronous=FULL": ("ours", "journal_full", 3),
-        "designer, reading it all": ("ours", "journal_reading", 3),
-        "LangGraph, delta channel": ("on_langgraph", "journal_delta", 3),
-        "LangGraph": ("on_langgraph", "journal", 1),
-        "Burr": ("on_burr", "journal", 1),
-        "bare inserts": ("bare", "journal", 7),
+        "designer, synchronous=FULL": ("ours", "journal_full"),
+        "designer, reading it all": ("ours", "journal_reading"),
+        "designer": ("ours", "journal"),
+        "LangGraph, delta channel": ("on_langgraph", "journal_delta"),
+        "LangGraph": ("on_langgraph", "journal"),
+        "Burr": ("on_burr", "journal"),
+        "bare inserts": ("bare", "journal"),
     }
-    rows = {name: measure(engine, work, 1_000, repeats) for name, (engine, work, repeats) in journals.items()}
+    rows = in_turns({name: partial(measure, *how, 1_000) for name, how in journals.items()}, once=("LangGraph", "Burr"))
     title = "1,000 steps, each appending 1 KB and committed to SQLite"
     table(title, rows, "cpu", lambda s: f"{s['cpu']:.2f} s CPU {s['bytes'] / 1e6:6.2f} MB")
 
-    rows = {
-        name: measure(engines[name], "fan_out", 1_000, 9) for name in ("designer", "stringdale", "LangGraph", "bare")
-    }
+    fanning = {"bare gather": "bare"} | {name: engines[name] for name in ("designer", "stringdale", "LangGraph")}
+    rows = in_turns({name: partial(measure, engine, "fan_out", 1_000, 3) for name, engine in fanning.items()})
     table("1,000 async calls of 50 ms", rows, "wall", lambda s: f"{s['wall'] * 1000:.0f} ms")
 
     compileall.compile_dir("designer", quiet=1)  # As pip has done for the others.
@@ -74,5 +87,5 @@ def main() -> None:
         "LangGraph": ("from langgraph.graph import StateGraph", True),
         "stringdale": ("from stringdale import Define", True),
     }
-    rows = {name: import_time(*how) for name, how in imports.items()}
+    rows = in_turns({name: partial(import_time, *how) for name, how in imports.items()})
     table("Import", rows, "wall", lambda s: f"{s['wall'] * 1000:.0f} ms")
