@@ -5,7 +5,6 @@ The file is JSON Lines: a header, then one call on each line. It holds no addres
 
 import json
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
@@ -104,9 +103,10 @@ class Recording(Replay):
     def _read(self) -> None:
         from designer.export import InputError
         from designer.export.files import parse_json, read_text
+        from designer.source.document import LINE_END
 
         # splitlines would also cut at the separators that a JSON string may hold, such as U+2028.
-        every_line = re.split(r"\r\n?|\n", read_text(self.path))
+        every_line = LINE_END.split(read_text(self.path))
         lines = [(number, line) for number, line in enumerate(every_line, 1) if line.strip()]
         header = parse_json(lines[0][1], f"{self._origin}, line {lines[0][0]},") if lines else None
         if not isinstance(header, dict) or header.get("format") != _HEADER["format"]:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator
 
-from designer.source.document import Document
+from designer.source.document import LINE_END, Document
 from designer.source.errors import EditError
 from designer.source.text import Replacement
 
@@ -143,7 +143,7 @@ def define_above(document: Document, statement: ast.stmt | None, lines: list[str
     at = top_of(document, statement) if statement else len(document.text)
     newline = document.newline(at)
     before = document.text[:at].lstrip("\ufeff")
-    gap = len(re.findall(r"\r\n|\r|\n", before[len(before.rstrip()) :]))
+    gap = len(LINE_END.findall(before[len(before.rstrip()) :]))
     lead = max(0, 3 - gap) if before.strip() and not before.rstrip().splitlines()[-1].startswith("%%") else 0
     lead = max(lead, 1 if before and not before.endswith(("\n", "\r")) else 0)
     return Replacement(at, at, newline * lead + newline.join(lines) + newline * (3 if statement else 1))

@@ -96,7 +96,7 @@ class _Pass:
             return flat
         shape = shape_of(cls)
         if shape == "scalar":
-            if cls is not str or len(value) < _LONG_TEXT:
+            if cls is not str:
                 return old if type(old) is cls and same_piece(value, old) else value
             shape = "text"
         like = old if type(old) is Frozen and old.cls is cls else None

@@ -5,13 +5,13 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
 from designer.source import Replacement, replacements, splice
+from designer.source.document import LINE_END
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _UNEVEN = re.compile("\r\n|[\U00010000-\U0010ffff]")
 
 
 def page_text(text: str) -> str:
-    return _LINE_END.sub("\n", text)
+    return LINE_END.sub("\n", text)
 
 
 class PageOffsets:
@@ -32,7 +32,7 @@ def retyped(text: str, typed: str) -> str:
     """`text`, changed to read as `typed` does. Untouched lines keep their ends, and new ones get the first line's."""
     if "\r" not in text:
         return typed
-    newline = _LINE_END.findall(text)[0]
+    newline = LINE_END.findall(text)[0]
     pairs = [found.start() - index for index, found in enumerate(re.finditer("\r\n", text))]
     changes = (
         Replacement(start + bisect_left(pairs, start), end + bisect_left(pairs, end), new.replace("\n", newline))

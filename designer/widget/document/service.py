@@ -5,7 +5,7 @@ from pydantic import TypeAdapter, ValidationError
 from designer.errors import UsageError
 from designer.graph import Problem
 from designer.widget.channel import Channel
-from designer.widget.document.buffers import CellBuffer, FileBuffer, SketchBuffer
+from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer, SketchBuffer
 from designer.widget.document.code_pane import CodePane
 from designer.widget.document.document import Document
 from designer.widget.document.page_text import page_text
@@ -56,7 +56,7 @@ class DocumentService:
                 read_only=isinstance(graph.buffer, SketchBuffer),
                 problems=[_problem_view(each) for each in graph.problems],
                 positions=document.positions,
-                cells=[_cell_text(each) for each in buffers if isinstance(each, CellBuffer)],
+                cells=_cell_texts(buffers),
                 file_faults=[each.fault for each in buffers if isinstance(each, FileBuffer) and each.fault],
                 overtaken=[each.label for each in buffers if each in self._workspace.overtaken],
                 can_undo=document.can_undo(),
@@ -66,7 +66,7 @@ class DocumentService:
     def _apply(self, request: ApplyEdits) -> None:
         with self._document.lock:
             self._document.apply(*request.edits, version=request.version)
-            cells = [_cell_text(each) for each in self._document.buffers if isinstance(each, CellBuffer)]
+            cells = _cell_texts(self._document.buffers)
         self._channel.emit(CellsEdited(cells=cells))
 
     def _save_positions(self, request: SavePositions) -> None:
@@ -95,6 +95,10 @@ def _read_notes(metadata: object) -> dict[str, GraphNotes]:
         return _NOTES.validate_python(metadata)
     except ValidationError:
         return {}
+
+
+def _cell_texts(buffers: list[Buffer]) -> list[CellText]:
+    return [_cell_text(each) for each in buffers if isinstance(each, CellBuffer)]
 
 
 def _cell_text(buffer: CellBuffer) -> CellText:
