@@ -71,6 +71,10 @@ class Stepper:
                 self._steps_left -= 1
         return True
 
+    def stops_for(self, task: Task) -> bool:
+        hit = self.stop and self.stop.breakpoint
+        return hit is not None and hit.key is None and not hit.after
+
     def saw(self, trace: Trace) -> None:
         if trace.notes:
             self._model_calls += len(trace.model_calls)

@@ -5,7 +5,7 @@ one edge and starts on any arrival. No node is called here: that is the machine'
 """
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from heapq import heapify, heappush
 from itertools import chain, product
@@ -53,6 +53,7 @@ class Cursor:
         """Kept back until the turn ends, so that a failed run leaves every level as it was."""
         self.known_routes: dict[tuple[Scope, str], str] = {}
         """Choices to repeat, once each, without asking the conditions again."""
+        self.on_ready: Callable[[Task], None] | None = None
         self.is_over = False
         self._promotions = 0
 
@@ -76,6 +77,8 @@ class Cursor:
         heappush(self.ready, (task.rank, task))
         if self.journal is not None:
             self.journal.tasks[task] = None
+        if self.on_ready is not None:
+            self.on_ready(task)
 
     def touch(self, task: Task) -> None:
         if self.journal is not None:
@@ -141,6 +144,8 @@ class Cursor:
         self.touch(task)
         for item in task.items or ():
             heappush(self.ready, (item.rank, item))
+            if self.on_ready is not None:
+                self.on_ready(item)
         if not task.items:
             self._close_batch(task)
 

@@ -54,6 +54,9 @@ class Halts:
         is_first, self._has_started = not self._has_started, True
         return is_first or task.batch is not None or task.path not in self._before
 
+    def stops_for(self, task: Task) -> bool:
+        return self._halted_after is None
+
     def saw(self, trace: Trace) -> None:
         self._has_started = True
         if self._halted_after is None and trace.path in self._after:

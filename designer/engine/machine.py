@@ -12,9 +12,10 @@ from designer.engine.cursor import Cursor
 from designer.engine.errors import PortError, ResumeError, RouteError, ShippingError, StepLimitError
 from designer.engine.hooks import Hook
 from designer.engine.instance import Callee
+from designer.engine.ordering import LocalOrder
 from designer.engine.pools import AsyncPool, Outcome, Pool
-from designer.engine.scheduling import InOrder, Throttle
 from designer.engine.tasks import Task
+from designer.engine.throttle import Throttle
 from designer.engine.trace import CURRENT_CALL, Event, Trace
 from designer.errors import UsageError, describe
 from designer.graph.ports import Ports, unwrap
@@ -32,6 +33,9 @@ class Gate(Protocol):
     """Decides where a drive stops. After the first refusal nothing more starts, and running calls finish."""
 
     def admits(self, task: Task) -> bool: ...
+
+    def stops_for(self, task: Task) -> bool:
+        """Whether the task that was refused is itself the reason, and so must be the next to run."""
 
     def saw(self, trace: Trace) -> None: ...
 
@@ -64,7 +68,7 @@ class Machine:
         self.on_note: Callable[[Trace, str, Any], None] | None = None
         self.is_busy = False
         self._throttle = Throttle(cursor.ready)
-        self._in_order = InOrder()
+        self._order: LocalOrder | None = None
         self._pool: Pool | None = None
         self._steps: int | None = None
         """Calls since `before_run`; None between runs."""
@@ -82,12 +86,17 @@ class Machine:
         self.interrupt()
         self._pool, self.is_busy, self.failed = pool, True, None
         cursor, running, arrived, ready = self.cursor, self.running, self.arrived, self.cursor.ready
-        is_open, error = True, None
+        order = self._order = None if self.workers is None or one_step else LocalOrder(cursor, arrived)
+        is_open, asked_for, error = True, None, None
         try:
             self._begin_run()
             while not pool.is_cancelled:
                 if cursor.unrouted:
                     self.settle()
+                if order and not cursor.leaving and (due := order.advance(len(running), can_start=is_open)):
+                    if trace_nested or not due.scope:
+                        yield from self._hand_over(pool, Event("finished", due) if stream else due)
+                    continue
                 task = ready[0][1] if ready and is_open and not (one_step and running) else None
                 callee = (task.stand_in or task.frame.instance.callees[task.node.name]) if task else None
                 # Async calls all start before any result is looked at.
@@ -105,11 +114,10 @@ class Machine:
                     if not pool.is_blocking:
                         yield None
                     continue
-                elif task.node.has_policy and self._is_held(task):
+                elif (order or task.node.has_policy) and self._is_held(task, callee):
                     continue
                 elif gate is not None and not gate.admits(task):
-                    cursor.promote(task)
-                    is_open = False
+                    is_open, asked_for = False, task if gate.stops_for(task) else None
                     continue
                 else:
                     trace = self._start(task, callee)
@@ -123,7 +131,7 @@ class Machine:
                 if type(item) is Trace:
                     if gate is not None:
                         gate.saw(item)
-                    if item.scope and not trace_nested:
+                    if (order and not order.in_turn(item)) or (item.scope and not trace_nested):
                         continue
                     if stream:
                         item = Event("finished", item)
@@ -143,6 +151,9 @@ class Machine:
         finally:
             if self._pool is pool:
                 self._wind_down(pool, error, ends_run=not one_step or cursor.is_over or error is not None)
+                # Calls that were still running may have readied nodes that are declared before it.
+                if asked_for is not None and error is None and not cursor.is_over:
+                    cursor.promote(asked_for)
 
     async def adrive(self, gate: Gate | None = None, **options: bool) -> AsyncGenerator[Any, None]:
         pool = AsyncPool()
@@ -187,9 +198,9 @@ class Machine:
         if self._pool is not None:
             self._pool.cancel()
 
-    def _hand_over(self, pool: Pool, event: Event) -> Generator[Event, None, None]:
+    def _hand_over(self, pool: Pool, item: Trace | Event) -> Generator[Trace | Event, None, None]:
         self.is_busy = False
-        yield event
+        yield item
         if self._pool is not pool:
             raise UsageError(_REPLACED)
         self.is_busy = True
@@ -202,9 +213,17 @@ class Machine:
             for hook in self.hooks:
                 hook.before_run(self.cursor.frame.instance)
 
-    def _is_held(self, task: Task) -> bool:
+    def _is_held(self, task: Task, callee: Callee) -> bool:
+        if self._order is not None:
+            is_live = callee.context is not None and not callee.is_async and self._workers_for(task, callee) is None
+            if self._order.holds_start(task, has_live_context=is_live):
+                return True
         limit, is_call = task.node.policy.concurrency, task.batch is not None or not task.node.for_each
         return limit is not None and is_call and self._throttle.holds(task, limit)
+
+    def _workers_for(self, task: Task, callee: Callee) -> Workers | None:
+        workers = self.workers
+        return workers if workers and task.stand_in is None and workers.takes(task, callee) else None
 
     def _start(self, task: Task, callee: Callee) -> Trace | None:
         """Take a ready task. Returns its trace, or None for a batch, which has only its items' traces."""
@@ -225,6 +244,8 @@ class Machine:
         # What a task opens ranks just after it, so it is still the first.
         heappop(self.cursor.ready)
         self.failed = None
+        if self._order is not None and (is_batch or callee.is_nested):
+            self._order.opened(task)
         if is_batch:
             return None
         trace = task.trace = Trace(task.frame.scope, node.facts, task.index, callee.func, self.run_uid, ports, time())
@@ -243,7 +264,7 @@ class Machine:
         """Call the node. Returns its trace, or None if the result will come through the pool."""
         func, ports, workers = callee.func, trace.input_, self.workers
         if func is None:
-            return self._complete(task, trace, unwrap(ports))
+            return self._returned(task, trace, unwrap(ports))
         is_plain = callee.context is None and workers is None and not task.node.has_policy
         is_watched = not is_plain or self.recorder or self.hooks or stream
         token = CURRENT_CALL.set(trace) if is_watched else None
@@ -251,11 +272,8 @@ class Machine:
             if is_plain and len(ports) == 1 and 0 in ports:
                 output = func(ports[0])
             else:
-                if workers is not None and (task.stand_in is not None or not workers.takes(task, callee)):
-                    workers = None
+                workers = workers and self._workers_for(task, callee)
                 output = call(task, trace, callee, self.cursor.frame.instance, workers, streams=stream)
-                if workers is not None:
-                    self._in_order.expect(task)
         except BaseException as error:
             trace.ended = time()
             self._call_failed(pool, task, trace, error)
@@ -264,15 +282,29 @@ class Machine:
             if token is not None:
                 CURRENT_CALL.reset(token)
         if type(output) not in _NEVER_AWAITABLE and hasattr(type(output), "__await__"):
+            if workers is None and self._order is not None:
+                self._order.step_aside(task)
             pool.start(task, trace, output)
             return None
         trace.ended = time()
-        return None if pool.is_cancelled else self._complete(task, trace, output)
+        if pool.is_cancelled:
+            return None
+        return self._complete(task, trace, output) if self._order is None else self._returned(task, trace, output)
+
+    def _returned(self, task: Task, trace: Trace, output: Any) -> Trace | None:
+        return None if self._must_wait(Outcome(task, trace, output)) else self._complete(task, trace, output)
+
+    def _must_wait(self, outcome: Outcome) -> bool:
+        if is_held := self._order is not None and self._order.holds(outcome):
+            self._throttle.finished(outcome.task)
+        return is_held
 
     def _call_failed(self, pool: Pool, task: Task, trace: Trace, cause: BaseException) -> None:
-        """Raise, unless the node has a retry left: then that is called for, once its back-off is over."""
+        """Raise in the task's turn, unless it has a retry left: that is called for once its back-off is over."""
         failures, policy = len(trace.failed_attempts) + 1, task.node.policy
         if failures > (policy.retries or 0) or not isinstance(cause, Exception) or isinstance(cause, ShippingError):
+            if isinstance(cause, Exception) and self._must_wait(Outcome(task, trace, None, cause)):
+                return
             self.failed, trace.error = task, failure(task, trace, cause)
             raise trace.error
         trace.note("attempt", describe(cause))
@@ -281,6 +313,8 @@ class Machine:
         if self.recorder is not None:
             self.recorder.attempt_failed(task, trace)
             trace.input_ = task.ports()
+        if self._order is not None:
+            self._order.step_aside(task)
         pool.start(task, trace, after(policy.delay(failures), _TRY_AGAIN))
 
     def _stream_note(self, pool: Pool, trace: Trace, kind: str, payload: Any) -> None:
@@ -292,10 +326,7 @@ class Machine:
         block = block and not self.arrived
         while block or not inbox.empty():
             block = False
-            item = inbox.get()
-            if self.workers is not None and isinstance(item, Outcome):
-                self.arrived += self._in_order.take(item)
-            elif item is not None:
+            if (item := inbox.get()) is not None:
                 self.arrived.append(item)
 
     def _receive(self, pool: Pool, item: Outcome | Event, stream: bool) -> Trace | Event | None:
@@ -307,7 +338,7 @@ class Machine:
             return None
         if output is _TRY_AGAIN:
             return self._call(pool, task, trace, task.frame.instance.callees[task.node.name], stream)
-        return self._complete(task, trace, output)
+        return self._returned(task, trace, output)
 
     def _leave(self, task: Task) -> Trace:
         func = task.frame.instance.callees[task.node.name].func
@@ -337,6 +368,8 @@ class Machine:
         else:
             cursor.leaving.popleft()
             trace.error = None
+        if self._order is not None:
+            self._order.finished(task, task.inner)
         cursor.finish(task)
         if node.has_policy:
             self._throttle.finished(task)
@@ -350,10 +383,12 @@ class Machine:
         """Leave nothing in flight: what has finished is committed, and the rest is ready to run again."""
         failed, was_abandoned = self.failed, pool.is_cancelled
         try:
+            if self._order is not None:
+                self._order.close()
+                self._order = None
             if self.running:
                 pool.cancel(wait=True)
                 self._collect(pool, block=False)
-                self.arrived += self._in_order.drain()
                 self._keep_arrivals(was_abandoned)
                 self.failed = failed
             self._throttle.release()

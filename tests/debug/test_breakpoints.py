@@ -1,6 +1,9 @@
+import asyncio
+from functools import partial
+
 import pytest
 
-from designer import Debugger, DesignerError
+from designer import Debugger, Define, DesignerError, V
 from designer.engine import NodeError
 from tests.graphs import around, chain, counter, fan_out
 
@@ -92,3 +95,22 @@ def test_an_exception_is_a_stop_unless_that_is_turned_off(calls):
     debugger.breakpoints.on_exception = False
     with pytest.raises(NodeError):
         debugger.retry()
+
+
+def test_a_breakpoint_or_halt_in_a_flow_stays_at_its_node_while_a_slower_branch_catches_up():
+    with Define("branches") as Branches:
+        V("slow", partial(asyncio.sleep, 0), inputs=["Start"], outputs=["early"])
+        V("early", str, outputs=["End(a=.)"])
+        V("late", str, inputs=["Start"], outputs=["End(b=.)"])
+    dbg = Debugger(Branches, 1)
+    dbg.break_at("late")
+    dbg.run()
+    assert (dbg.node, dbg.stop.message) == ("late", "Paused before late")
+
+    diagram = Branches()
+    diagram.start(1)
+
+    async def halt():
+        return [trace.name async for trace in diagram.aiterate(halt_before=["late"])]
+
+    assert asyncio.run(halt()) == ["Start", "slow"] and diagram.next_node == "late"
