@@ -87,7 +87,7 @@ class Capture:
         cls, flat = type(state), flatten(scope)
         kinds = {key: accessor(cls, key).kind for key in (*usage.reads, *usage.writes)}
         stored = stored_values(state) if state.__pydantic_extra__ else state.__dict__
-        if usage.whole or any(kind == "code" or key not in stored for key, kind in kinds.items()):
+        if usage.whole or "code" in kinds.values() or not kinds.keys() <= stored.keys():
             self.state(scope, instance)
             return
         for key, kind in kinds.items():
@@ -95,7 +95,7 @@ class Capture:
             only_appended = kind == "append" and key not in usage.reads and key not in usage.replaced
             self._look(scope, instance, slot, stored[key], only_appended)
         model = self.slots.get(("model", *flat))
-        if usage.writes and (model is None or model.length != len(state.model_fields_set) + 1):
+        if usage.writes and (model is None or model.length != len(state.__pydantic_fields_set__) + 1):
             self._look(scope, instance, ("model", *flat), model_record(state))
 
     def node(self, scope: Scope, instance: Instance, name: str) -> None:

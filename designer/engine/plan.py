@@ -9,7 +9,7 @@ from designer.graph.mapping import DEFAULT_MAPPING, named_ports
 from designer.graph.model import Binding, Edge, Graph, Node
 from designer.graph.ports import Deliver, compile_batch_mapping, compile_mapping
 from designer.graph.regions import find_regions
-from designer.state.context import with_context
+from designer.state.context import Usage, with_context
 
 
 # Slots, because a step reads these often, and reads them faster than a named tuple's fields.
@@ -66,6 +66,7 @@ class NodePlan:
         run_type = RunType(incoming[0].kind if incoming else outgoing[0].kind if outgoing else graph.kind)
         self.facts = NodeFacts(node.name, run_type, self.read_keys, state_ports)
         self.writes = [_write(binding) for binding in graph.writes[node.name]]
+        self.state_usage = Usage(set(self.read_keys), {write.key for write in self.writes})
         self.incoming: dict[str, Link] = {}
         self.outgoing: list[Link] = []
         self.conditional: list[tuple[Link, Test]] = []

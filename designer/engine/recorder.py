@@ -180,7 +180,7 @@ class Recorder:
             capture.everything(self.cursor)
             return
         if node.reads or node.writes:
-            capture.keys(frame.scope, frame.instance, Usage(set(node.read_keys), {each.key for each in node.writes}))
+            capture.keys(frame.scope, frame.instance, node.state_usage)
         if trace.context is not None:
             self._look_through(frame.scope, trace.context)
         if frame.instance.own_nodes:
@@ -299,7 +299,7 @@ class Recorder:
 
     def _save(self, entry: _Entry) -> None:
         capture, history, meta, branch = self.capture, self.history, dict(entry.meta), self.branch
-        if branch is None or history.branches.get(branch, self.head) != self.head:
+        if branch is None or history.head_of(branch) not in (None, self.head):
             branch = max(history.branches) + 1
             meta["branch"] = self.new_branch_name
         if self.journal.routes:

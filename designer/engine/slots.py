@@ -71,7 +71,7 @@ def model_record(state: Any) -> tuple[str, ...]:
 def is_transient(slot: Slot, instance: Instance | None) -> bool:
     """Whether a slot stays out of durable stores."""
     if slot[0] == "state" and instance is not None:
-        field = instance.state_class.model_fields.get(str(slot[-1]))
+        field = instance.state_class.__pydantic_fields__.get(str(slot[-1]))
         return bool(field and field.exclude)
     return slot[0] in ("private", "class", "vars")
 

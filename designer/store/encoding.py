@@ -80,7 +80,7 @@ class Encoder:
 
     @property
     def blobs(self) -> dict[str, bytes]:
-        return dict(self._blobs.values())
+        return dict(self._blobs.values()) if self._blobs else {}
 
     def encode(self, frozen: Frozen, key: str, lenient: bool = False) -> Ref:
         """Write a value. What has no stored form is an error that names `key`, or if lenient, a placeholder."""
@@ -107,8 +107,7 @@ class Encoder:
                 return piece
         elif cls is not Frozen and cls is not bytes:
             return self._scalar(piece)
-        number = self._number(piece)
-        if number is not None:
+        if (piece in self._known or piece in self._numbering.known) and (number := self._number(piece)) is not None:
             return [number]
         outer, self._flaw = self._flaw, _EXACT
         try:
@@ -118,7 +117,8 @@ class Encoder:
             if self._flaw:
                 self._flaws[number] = self._flaw
         finally:
-            self._flaw = max(outer, self._flaw)
+            if outer > self._flaw:
+                self._flaw = outer
         return [number]
 
     def _number(self, piece: Piece) -> int | None:
@@ -172,6 +172,8 @@ class Encoder:
 
     def _record(self, record: Frozen) -> list[Any]:
         cls, shape = record.cls, record.shape
+        if cls is dict and shape == "dict" and record.base is None:
+            return ["dict", None, *self._refs(record, record.parts())]
         if self._extensions.substitute(cls):
             return self._other(record, _unknown(record))
         if cls is defaultdict:
@@ -206,7 +208,9 @@ class Encoder:
         refs: list[Ref] = []
         try:
             for part in parts:
-                refs.append(part if type(part) is str and len(part) <= _LONGEST_INLINE else self._ref(part))
+                cls = type(part)
+                is_inline = len(part) <= _LONGEST_INLINE if cls is str else cls is int and abs(part) < _EXACT_IN_JSON
+                refs.append(part if is_inline else self._ref(part))
         except Refusal as refusal:
             refusal.path = _step(record, start + len(refs)) + refusal.path
             raise
@@ -226,7 +230,10 @@ class Encoder:
             splices = diff(base.parts(), record.parts())
             if cost(splices) > record.count:
                 return None
-        return ["splice", number, *([start, stop, *self._refs(record, items, start)] for start, stop, items in splices)]
+        stored: list[Any] = ["splice", number]
+        for start, stop, items in splices:
+            stored.append([start, stop, *self._refs(record, items, start)])
+        return stored
 
     def _model(self, record: Frozen) -> list[Any]:
         cls: Any = record.cls

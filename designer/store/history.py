@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from threading import RLock
-from time import time as now
+from time import time_ns
 from typing import Any, Self
 
 from designer.errors import UsageError
@@ -91,7 +91,7 @@ class History:
             if parent is not None:
                 self[parent]
             versions = self._versions
-            time = max(round(now(), 6), versions[-1].time if versions else 0)
+            time = max(time_ns() // 1000 / 1e6, versions[-1].time if versions else 0)
             version = Version(
                 len(versions), parent, branch, cause, time, entries, (dict(meta or ()), dict(values or ()))
             )
@@ -137,6 +137,9 @@ class History:
     def branches(self) -> dict[int, int]:
         """The number of the newest version of each branch."""
         return self._heads.copy()
+
+    def head_of(self, branch: int) -> int | None:
+        return self._heads.get(branch)
 
     def ancestry(self, number: int) -> Iterator[Version]:
         """A version, its parent, and so on back to the root."""

@@ -21,6 +21,7 @@ from designer.store.format import FORMAT, check_format
 from designer.store.serializers import Serializer
 
 _APPLICATION_ID = 0x44534752
+_FAULTS = (sqlite3.Error, OSError, OverflowError, UnicodeError)
 _TABLES = (
     """CREATE TABLE runs (
         key INTEGER PRIMARY KEY, run_id TEXT NOT NULL, part TEXT, graph TEXT NOT NULL,
@@ -104,14 +105,17 @@ class SQLiteStore(Store):
         self, run: Run, number: int, record: bytes, blobs: Mapping[str, bytes], status: str, time: float
     ) -> None:
         row = {"token": run.token, "number": number, "status": status, "time": time, "record": record}
-        with self._using() as db:
-            if not blobs:
-                added = db.execute(_APPEND, row).rowcount
-            else:
-                with _transaction(db):
-                    if added := db.execute(_APPEND, row).rowcount:
-                        rows = ({"token": run.token, "digest": key, "data": data} for key, data in blobs.items())
-                        db.executemany(f"INSERT OR IGNORE INTO blobs VALUES ({_KEY}, :digest, :data)", rows)
+        if blobs:
+            with self._using() as db, _transaction(db):
+                if added := db.execute(_APPEND, row).rowcount:
+                    rows = ({"token": run.token, "digest": key, "data": data} for key, data in blobs.items())
+                    db.executemany(f"INSERT OR IGNORE INTO blobs VALUES ({_KEY}, :digest, :data)", rows)
+        else:
+            with self._lock:  # `_using`, spelt out: a generator for each step would cost a tenth of the commit
+                try:
+                    added = (self._connection or self._connect()).execute(_APPEND, row).rowcount
+                except _FAULTS as error:
+                    raise self._explain(error) from error
         if not added:
             raise self.conflict(run, number)
 
@@ -138,7 +142,7 @@ class SQLiteStore(Store):
         with self._lock:
             try:
                 yield self._connection or self._connect()
-            except (sqlite3.Error, OSError, OverflowError, UnicodeError) as error:
+            except _FAULTS as error:
                 raise self._explain(error) from error
 
     def _connect(self) -> sqlite3.Connection:

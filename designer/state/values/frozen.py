@@ -122,16 +122,22 @@ class Frozen:
                 self._parts = parts
         return parts[: self.count]  # type: ignore[no-any-return]  # A cast would take as long as all the rest.
 
-    def holds(self, entries: dict[Any, Any]) -> bool:
-        """Whether the parts are these very keys and values, which only scalars can be."""
-        parts, at = self._parts, 0
-        if parts is None or self.count != 2 * len(entries):
+    def is_dict_of(self, parts: list[Piece]) -> bool:
+        """Whether this is the record of a small plain dict with the same keys and values."""
+        if self.count != len(parts) or self.cls is not dict or self.shape != "dict":
             return False
-        for key, value in entries.items():
-            if key is not parts[at] or value is not parts[at + 1]:
+        for ours, theirs in zip(self._parts or self.parts(), parts):  # noqa: B905 (an inner loop)
+            if ours is not theirs and not same_piece(ours, theirs):
                 return False
-            at += 2
         return True
+
+    def part_under(self, key: object) -> Piece:
+        """In a small dict, the value of this very key. None if it is not found."""
+        parts = self.parts() if self.count < SHORTEST_SPLICED else ()
+        for at in range(0, len(parts), 2):
+            if parts[at] is key:
+                return parts[at + 1]
+        return None
 
     def _replay(self) -> Sequence[Piece]:
         line = []
@@ -210,8 +216,12 @@ def same_piece(a: Piece, b: Piece) -> bool:
         return bool(a == b)
     if cls is not Frozen:
         return fingerprint(a) == fingerprint(b)
-    if a.cls is not b.cls or a.shape != b.shape or a.count != b.count or _detail(a) != _detail(b):
+    if a.cls is not b.cls or a.shape != b.shape or a.count != b.count:
         return False
+    if a.detail is not b.detail and _detail(a) != _detail(b):
+        return False
+    if a.shape == "dict" and a.count < SHORTEST_SPLICED:
+        return all(map(same_piece, a.parts(), b.parts()))
     ours, theirs = a.parts(), b.parts()
     if a.shape == "text":
         return bool(ours == theirs)

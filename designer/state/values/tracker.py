@@ -6,7 +6,6 @@ Everything a tracker remembers is only a hint of where to look: each is checked 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from itertools import chain, repeat
-from types import NoneType
 from typing import Any
 from weakref import ref
 
@@ -15,16 +14,14 @@ from designer.state.values.handles import is_library_class
 from designer.state.values.pickling import Pickled
 from designer.state.values.recent import Recent
 from designer.state.values.shapes import Shape, shape_of, take_apart
+from designer.state.values.small import LONG_TEXT, NUMBERS, small_dict
 from designer.state.values.splices import identical
 from designer.state.values.watch import Watch
 
 DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
-_LONG_TEXT = 4096
 _BLOCK = 64
-_SMALL_DICT = SHORTEST_SPLICED // 2
 _MOST_REPEATS = 100_000
-_NUMBERS = frozenset({int, float, bool, NoneType})
 _NOTHING: Any = object()
 
 
@@ -37,6 +34,8 @@ class Tracker:
 
     def freeze(self, value: object, like: Frozen | None = None) -> Frozen:
         """Record any value. The result is `like` itself if nothing changed, or else shares what it can with it."""
+        if type(value) is dict and (small := small_dict(value, like, self._records)):
+            return small
         old = _NOTHING if like is None else like.piece
         piece = _Pass(self._records, self._watches).piece(value, old)
         return like if like is not None and piece is old else Frozen.of(piece)
@@ -87,13 +86,13 @@ class _Pass:
         if value is old:
             return old
         cls = type(value)
-        if cls is int or (cls is str and len(value) < _LONG_TEXT):
+        if cls is int or (cls is str and len(value) < LONG_TEXT):
             return old if type(old) is cls and old == value else value
         if cls is Frozen:
             return old if same_piece(value.piece, old) else value.piece
-        is_small_dict = cls is dict and len(value) < _SMALL_DICT and self._links is None and not self._graphed
-        if is_small_dict and (flat := self._flat_dict(value, old)):
-            return flat
+        is_in_tree = self._links is None and not self._graphed
+        if cls is dict and is_in_tree and (small := small_dict(value, old, self._records)):
+            return small
         shape = shape_of(cls)
         if shape == "scalar":
             if cls is not str:
@@ -110,23 +109,6 @@ class _Pass:
         for sign in signs:
             self._records.put(sign, reference)
         return record
-
-    def _flat_dict(self, value: dict[Any, Any], old: Piece) -> Frozen | None:
-        """A shortcut for messages, ports and the like, which hold only scalars. None for any other dict."""
-        like = old if type(old) is Frozen else self._recall(id(value), dict)
-        if like is None or like.cls is not dict or like.shape != "dict" or not like.holds(value):
-            parts: list[Piece] = []
-            for pair in value.items():
-                parts += pair
-            for part in parts:
-                if not (len(part) < _LONG_TEXT if type(part) is str else type(part) in _NUMBERS):
-                    return None
-            record = Frozen("dict", dict, tuple(parts))
-            if like is None or not same_piece(like, record):
-                known = None if like is None else self._recall(id(value), dict)
-                like = known if known is not None and same_piece(known, record) else record
-        self._records.put(id(value), ref(like))
-        return like
 
     def _recall(self, key: Hashable, cls: type) -> Frozen | None:
         reference = self._records.get(key)
@@ -234,7 +216,7 @@ class _Pass:
         return olds if is_same else pieces
 
     def _block(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
-        if identical(values, olds) or (not olds and _NUMBERS.issuperset(map(type, values))):
+        if identical(values, olds) or (not olds and NUMBERS.issuperset(map(type, values))):
             return values
         key = id(values[0]), id(values[-1])
         watch = self._watches.get(key)
