@@ -103,8 +103,8 @@ def long_history() -> None:
 
         diagram = ours.writing(10_100, reads=True).create(SQLiteStore(path), "reading")
         diagram.start(10_000, {"messages": [*map(ours.message, range(10_000))]})
-        steps = diagram.iterate()
-        report("a step that reads all 10,000 messages", [seconds(lambda: next(steps)) for _ in range(30)][3:])
+        ends = [perf_counter() for _ in diagram.iterate()]
+        report("a step that reads all 10,000 messages", [end - start for start, end in pairwise(ends[4:-1])])
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from designer.cli.console import as_json, emit, preview, tell
+from designer.engine.slots import path_of
 from designer.export.labels import printable
 from designer.state.values.thawing import thaw
 from designer.store import History, LoadError, Run, Store, Version
@@ -51,7 +52,7 @@ def _step(version: Version) -> dict[str, Any]:
     failure = named("error")
     return {
         "version": version.number,
-        "node": "/".join(version.meta["at"][::2]),
+        "node": "/".join(path_of(version.meta["at"])),
         "time": datetime.fromtimestamp(version.time, UTC),
         "output": named("output"),
         "error": failure and failure[1],

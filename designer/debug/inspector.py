@@ -108,6 +108,9 @@ class Inspector:
             line.take(flatten(scope), source, target, why)
         return line.edges
 
+    def line_to(self, version: int) -> Line:
+        return self._line.to(self.recorder.history, version)
+
     @property
     def can_step_into(self) -> bool:
         task = self._next_task()
@@ -227,7 +230,7 @@ class Inspector:
     def compare(self, a: str, b: str) -> Comparison:
         history = self.recorder.history
         heads = [self._head_of(name)[0] for name in (a, b)]
-        one, other = (Line(history.lineage(head)).steps for head in heads)
+        one, other = (self.line_to(head).steps for head in heads)
         shared = next(
             (at for at, (x, y) in enumerate(zip(one, other, strict=False)) if x != y), min(len(one), len(other))
         )

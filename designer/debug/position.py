@@ -11,7 +11,7 @@ from designer.debug.line import Line
 from designer.debug.recorded import RecordedTrace
 from designer.debug.stepper import Stepper
 from designer.engine import Diagram, Hook, RunError, Trace
-from designer.engine.slots import unflatten
+from designer.engine.slots import path_of, unflatten
 from designer.engine.tasks import Task
 from designer.engine.trace import NodePath
 from designer.errors import UsageError, describe
@@ -34,6 +34,7 @@ class Position(Inspector):
         stop: Stop,
     ) -> None:
         self.diagram = diagram
+        self._line = Line()
         self._known_branches = {0: MAIN}
         self.breakpoints = Breakpoints() if breakpoints is None else breakpoints
         self.step_limit = step_limit
@@ -95,7 +96,7 @@ class Position(Inspector):
         """Take up a position that was not reached by running."""
         history, machine = self.recorder.history, self.diagram.machine
         self.recorder.on_version = self._on_version
-        self._line = Line(history.lineage(self.version))
+        self._line = self.line_to(self.version)
         self._reported: set[Task] = set()
         last = next(each for each in history.ancestry(self.version) if each.cause not in ("update", "change"))
         if error is None and last.cause == "error" and self.recorder.branch is not None:
@@ -116,7 +117,7 @@ class Position(Inspector):
     def _come_to_rest(self, stop: Stop | None, error: BaseException | None = None) -> None:
         machine, status = self.diagram.machine, "paused"
         if self.recorder.head is not None and self._stepper is not None and error is not None:
-            self._line = Line(self.recorder.history.lineage(self.version))
+            self._line = self.line_to(self.version)
         if error is not None:
             status, stop = "failed", Stop("error", describe(error.__cause__ or error))
         elif machine is None or machine.cursor.is_over:
@@ -134,7 +135,7 @@ class Position(Inspector):
     def _on_version(self, version: Version) -> None:
         self._line.add(version)
         if self.changed_nodes and version.cause == "step":
-            self.changed_nodes = self.changed_nodes - {tuple(version.meta["at"][::2])}
+            self.changed_nodes = self.changed_nodes - {path_of(version.meta["at"])}
         if self._stepper is not None:
             self._stepper.note(version)
 

@@ -12,14 +12,14 @@ A scope is written flat, as name, call number, name, call number, with -1 for no
     ("task", *address)         one node's place in the cursor
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from designer.engine.cursor import Cursor
 from designer.engine.instance import Instance, Turn
 from designer.engine.snapshots import saves_itself
 from designer.engine.tasks import Task
-from designer.engine.trace import Scope
+from designer.engine.trace import NodePath, Scope
 from designer.state.access import is_computed
 from designer.state.model import stored_values
 from designer.state.values.classes import name_of
@@ -37,6 +37,10 @@ def flatten(scope: Scope) -> Slot:
 
 def unflatten(parts: Any) -> Scope:
     return tuple((name, None if index < 0 else index) for name, index in zip(parts[::2], parts[1::2], strict=True))
+
+
+def path_of(flat: Sequence[Any]) -> NodePath:
+    return tuple(flat[::2])
 
 
 def scope_of(slot: Slot) -> Scope:

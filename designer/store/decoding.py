@@ -18,6 +18,7 @@ from pydantic import networks
 from designer.state.values.classes import Classes
 from designer.state.values.frozen import Frozen, Piece
 from designer.state.values.shapes import is_url, shape_of
+from designer.state.values.splices import Splice
 from designer.state.values.thawing import thaw
 from designer.state.values.tracker import Tracker
 from designer.store.encoding import Extensions, Numbering
@@ -29,6 +30,8 @@ from designer.store.tags import CONTAINERS, FACTORIES
 _SPLICED = ("splice", "more")
 _NUMBERED = (Frozen, str, bytes)
 _SHAPES = {tag: shape_of(cls) for tag, cls in CONTAINERS.items()}
+_VERSIONS_A_RECORD = 16
+"""Of a long line, the versions in between get a record only when they are asked for."""
 _IS_A: dict[str, Callable[[Any], bool]] = {
     "model": lambda cls: shape_of(cls) == "model",
     "dataclass": lambda cls: shape_of(cls) == "object" and hasattr(cls, "__dataclass_fields__"),
@@ -95,26 +98,30 @@ class Decoder:
 
     def _line(self, number: int, stored: list[Any]) -> Frozen:
         """Follow splices back to a known record, then forward again. A loop, since a line is as long as its run."""
-        line = []
+        line: list[tuple[int, list[Splice]]] = []
+        is_text, steps = stored[0] == "more", 0
         while True:
-            line.append((number, stored))
             if stored[1] >= number:
                 raise ValueError("a piece is based on a later one")
-            number = stored[1]
+            if is_text or not steps % _VERSIONS_A_RECORD:
+                line.append((number, []))
+            for splice in stored[:1:-1]:
+                line[-1][1].append(splice if is_text else (splice[0], splice[1], self._refs(splice[2:])))
+            number, steps = stored[1], steps + 1
             if number in self._pieces or (stored := self._stored_piece(number))[0] not in _SPLICED:
                 break
         record: Frozen = self._ref([number])
-        for number, (tag, _, *splices) in reversed(line):
-            if tag == "more":
-                record = record.spliced([(record.count, record.count, splices[0])])
-            else:
-                record = record.spliced([(start, stop, self._refs(refs)) for start, stop, *refs in splices])
+        for number, splices in reversed(line):
+            record = record.spliced([(record.count, record.count, splices[0])] if is_text else splices[::-1])
             self._pieces[number] = record
             self._known[record] = number
         return record
 
     def _refs(self, refs: list[Ref]) -> tuple[Piece, ...]:
-        return tuple([self._ref(ref) if type(ref) is list else ref for ref in refs])
+        pieces = []
+        for ref in refs:
+            pieces.append(self._ref(ref) if type(ref) is list else ref)
+        return tuple(pieces)
 
     def _tagged(self, stored: list[Any]) -> Piece:
         tag, detail = stored[0], stored[1]

@@ -22,6 +22,7 @@ from designer.store.format import from_json, json_bytes
 from designer.store.version import DELETED, Entry, Slot, Version, key_of
 
 _CHECKSUM = 8
+_SMALL_RECORD = 8192
 
 
 def _checksum(number: int, payload: bytes) -> bytes:
@@ -38,10 +39,11 @@ class Log:
         self._slots: list[Slot] = []
         self._slot_numbers: dict[Slot, int] = {}
         self._numbering = Numbering()
-        # For each record: the number of its first piece, and its pieces. Those stay unparsed until needed, and are
-        # None if this log wrote them: only another writer's records can make it need them.
+        # For each record: the number of its first piece, and the record or its parsed pieces. That is None if this
+        # log wrote it: only another writer's records can make it need its own.
         self._first_pieces: list[int] = []
-        self._pieces: list[Any] = []
+        self._records: list[Any] = []
+        self._last_parsed: tuple[int, list[Any]] = (0, [])
         self._decoder = Decoder(self._numbering, store.serializer, classes, self._piece, partial(store.read_blob, run))
 
     def write(self, version: Version, transient: Collection[Slot], status: str) -> None:
@@ -66,22 +68,22 @@ class Log:
             record = _checksum(version.number, payload) + payload
             self._store.append(self._run, version.number, record, encoder.blobs, status, version.time)
             self._first_pieces.append(self._numbering.count)
-            self._pieces.append(None)
+            self._records.append(None)
             encoder.confirm()
             self._add_slots(new_slots)
 
     def read(self) -> tuple[list[Version], str | None]:
         """The versions that this log has neither read nor written yet, and the status that the last one gave."""
         with self._lock, collector_paused():
-            lines = self._lines_from(len(self._pieces))
+            records = self._records_from(len(self._records))
             versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
-            heads = from_json(b"[%s]" % b",".join([head for head, _, _ in lines]))
-            for number, (head, (_, details, pieces)) in enumerate(zip(heads, lines, strict=True), len(self._pieces)):
-                parent, branch, cause, time, status, count, new_slots, numbers, refs = head
+            for number, record in enumerate(records, len(self._records)):
+                head, details, _ = record[_CHECKSUM:].split(b"\n")
+                parent, branch, cause, time, status, count, new_slots, numbers, refs = from_json(head)
                 if new_slots:
                     self._add_slots(list(map(tuple, new_slots)))
                 self._first_pieces.append(self._numbering.count)
-                self._pieces.append(pieces)
+                self._records.append(record)
                 self._numbering.count += count
                 entries = dict(zip(map(slot_at, numbers), refs))  # noqa: B905
                 versions.append(Version(number, parent, branch, cause, time, entries, details, load))
@@ -93,16 +95,15 @@ class Log:
         with self._lock, collector_paused():
             return self._decoder.decode(entry, f"{key!r} of {self._name}")
 
-    def _lines_from(self, first: int) -> list[list[bytes]]:
-        lines = []
-        for number, record in enumerate(self._store.read(self._run, first), first):
-            if type(record) is not bytes or record[:_CHECKSUM] != _checksum(number, payload := record[_CHECKSUM:]):
+    def _records_from(self, first: int) -> list[bytes]:
+        records = self._store.read(self._run, first)
+        for number, record in enumerate(records, first):
+            if type(record) is not bytes or record[:_CHECKSUM] != _checksum(number, record[_CHECKSUM:]):
                 raise CorruptStoreError(
                     f"Version {number} of {self._name} in {self._store!r} is damaged or missing: it fails its "
                     "checksum. Restore the store from a backup, or delete the run."
                 )
-            lines.append(payload.split(b"\n", 2))
-        return lines
+        return records
 
     def _add_slots(self, slots: list[Slot]) -> None:
         for slot in slots:
@@ -110,13 +111,23 @@ class Log:
             self._slots.append(slot)
 
     def _piece(self, number: int) -> Any:
-        at = bisect_right(self._first_pieces, number) - 1
-        pieces = self._pieces[at]
-        if type(pieces) is not list:
-            pieces = self._pieces[at] = from_json(pieces or self._read_back()[at])
-        return pieces[number - self._first_pieces[at]]
+        first, pieces = self._last_parsed
+        if not 0 <= number - first < len(pieces):
+            at = bisect_right(self._first_pieces, number) - 1
+            self._last_parsed = first, pieces = self._first_pieces[at], self._pieces_of(at)
+        return pieces[number - first]
+
+    def _pieces_of(self, at: int) -> list[Any]:
+        """A small record is parsed again when needed, which is quicker than the collector's walks over them all."""
+        record = self._records[at] or self._read_back()[at]
+        if type(record) is list:
+            return record
+        pieces: list[Any] = from_json(record[record.rindex(b"\n") + 1 :])
+        if len(record) > _SMALL_RECORD:
+            self._records[at] = pieces
+        return pieces
 
     def _read_back(self) -> list[Any]:
-        lines = self._lines_from(0)
-        self._pieces = [pieces or lines[at][-1] for at, pieces in enumerate(self._pieces)]
-        return self._pieces
+        stored = self._records_from(0)
+        self._records = [record or stored[at] for at, record in enumerate(self._records)]
+        return self._records

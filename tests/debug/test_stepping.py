@@ -139,8 +139,12 @@ def test_traces_hold_values_as_they_were_and_what_was_streamed():
 
 
 def test_a_failed_batch_counts_the_calls_that_finished_beside_the_failure():
+    begun = []
+
     async def invert(x):
-        await asyncio.sleep(0)
+        begun.append(x)
+        while not x and len(begun) < 3:
+            await asyncio.sleep(0)
         return 1 / x
 
     with Define("batch") as Batch:

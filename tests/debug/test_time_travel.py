@@ -4,7 +4,7 @@ from designer import Debugger, Define, E, V
 from designer.debug import ReloadError
 from designer.errors import UsageError
 from designer.store import SQLiteStore
-from tests.graphs import Calls, approval, around, chain, fan_out, names
+from tests.graphs import Calls, approval, around, chain, counter, fan_out, names
 
 
 def step_named(debugger, name):
@@ -58,6 +58,17 @@ def test_an_edited_output_goes_on_in_a_branch_and_its_node_is_not_called(calls):
     assert (debugger.output, calls) == ("Xb", {"a": 1, "b": 2})
     with pytest.raises(UsageError, match="a name of its own"):
         debugger.rewind(debugger.traces[0], "main")
+
+
+def test_the_traces_and_visits_follow_a_rewind_to_anywhere_in_a_long_run():
+    debugger = finished(counter(700), 0)
+    traces = debugger.traces
+    for at in (600, 300, 701, 2, 513):
+        debugger.rewind(traces[at])
+        assert (debugger.traces, debugger.visits) == (traces[:at], {("Start",): 1, ("add",): at - 1})
+        assert (((), "add", "End") in debugger.edges_taken) == (at == 701)
+        debugger.run()
+        assert (len(debugger.traces), debugger.visits["add",]) == (702, 700)
 
 
 def test_rewinding_restores_stateful_nodes():

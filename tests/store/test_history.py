@@ -44,6 +44,23 @@ def test_each_version_of_a_branching_run_has_the_slots_it_was_given(store, freez
     assert history.branches == {0: 148, 1: 298, 2: 399}
 
 
+def test_the_versions_of_a_long_edited_list_are_read_from_a_store_in_any_order(freeze):
+    store, dice = MemoryStore(), random.Random(2)
+    history, items, frozen, expected = History.create(store, "run"), [{"n": n} for n in range(90)], None, []
+    for n in range(120):
+        items.append({"n": n})
+        if n % 7 == 0:
+            items[dice.randrange(40)], items[-9] = n, [n]
+        if n % 11 == 0:
+            del items[0]
+        frozen = freeze(items, frozen)
+        history.commit(n - 1 if n else None, 0, "step", {KEY: frozen})
+        expected.append({KEY: list(items)})
+    history = History.open(store, "run")
+    for n in dice.sample(range(120), 120):
+        assert state(history, n) == expected[n]
+
+
 def test_a_version_knows_its_past(freeze):
     store = MemoryStore()
     history = History.create(store, "run")

@@ -62,6 +62,9 @@ CHANGES = {
     ),
     "renamed key": (lambda: {"a": 1}, lambda v: v.update(b=v.pop("a"))),
     "key order": (lambda: OrderedDict(a=1, b=1), lambda v: v.move_to_end("a")),
+    "entry becomes True": (lambda: {"a": 1}, lambda v: v.update(a=True)),
+    "order of a plain dict": (lambda: {"a": 1, "b": 1}, lambda v: v.update(a=v.pop("a"))),
+    "dict in a dict": (lambda: {"a": {"b": 1}}, lambda v: v["a"].update(b=1.0)),
     "inside a tuple": (lambda: ([],), lambda v: v[0].append(1)),
     "set member": (lambda: {1, 2}, lambda v: v.symmetric_difference_update({2, 3})),
     "window": (lambda: deque([1, 2], maxlen=2), lambda v: v.append(3)),
@@ -80,13 +83,13 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("neighbours", [0, 200])
+@pytest.mark.parametrize(("neighbours", "looks"), [(0, 3), (200, 0), (200, 1), (200, 3)])
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_change_in_place_is_noticed_and_the_past_stays(freeze, change, neighbours):
+def test_a_change_in_place_is_noticed_and_the_past_stays(freeze, change, neighbours, looks):
     make, mutate = CHANGES[change]
     value = [make(), *({"n": n} for n in range(neighbours))]
     before = freeze(value)
-    for _ in range(3):
+    for _ in range(looks):
         assert freeze(value, like=before) is before
     was = repr(value[0])
 

@@ -7,6 +7,8 @@ Nothing here calls a method of a recorded object, so looking at a record runs no
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from enum import Enum
+from itertools import chain
+from operator import countOf, is_
 from re import Pattern
 from threading import Lock
 from typing import Any, Literal, cast
@@ -193,6 +195,16 @@ class Frozen:
         if self.base is not None and parts is not None:
             self._parts = None
         return successor
+
+
+def record_these_dicts(pieces: Sequence[Piece], values: list[Any]) -> bool:
+    """Whether each piece is of a plain dict, and has its very keys and values, which only scalars can be."""
+    if len(pieces) != len(values) or countOf(map(type, values), dict) != len(values):
+        return False
+    whole = [each._parts for each in pieces if type(each) is Frozen and each.cls is dict and each.base is None]
+    items = chain.from_iterable(chain.from_iterable(map(dict.items, values)))
+    lengths = [2 * len(value) for value in values]
+    return list(map(len, whole)) == lengths and all(map(is_, chain.from_iterable(whole), items))
 
 
 def _size(piece: Piece) -> int:

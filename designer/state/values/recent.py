@@ -1,13 +1,13 @@
 """A cache of bounded size that is cheap enough for an inner loop."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
 V = TypeVar("V")
 
 
 class Recent(Generic[V]):
-    """Keeps at least the last `most` entries that were put, and at most twice as many."""
+    """Keeps at least the last `most` entries that were put, and about twice as many at most."""
 
     __slots__ = ("_most", "_newer", "_older")
 
@@ -23,3 +23,8 @@ class Recent(Generic[V]):
         if len(self._newer) >= self._most:
             self._older, self._newer = self._newer, {}
         self._newer[key] = value
+
+    def put_few(self, entries: Iterable[tuple[Hashable, V]]) -> None:
+        if len(self._newer) >= self._most:
+            self._older, self._newer = self._newer, {}
+        self._newer.update(entries)

@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import Any
 from weakref import ref
 
-from designer.state.values.frozen import SHORTEST_SPLICED, Frozen, Piece, fingerprint, same_piece
+from designer.state.values.frozen import SHORTEST_SPLICED, Frozen, Piece, fingerprint, record_these_dicts, same_piece
 from designer.state.values.handles import is_library_class
 from designer.state.values.pickling import Pickled
 from designer.state.values.recent import Recent
@@ -179,16 +179,19 @@ class _Pass:
         self._depth += 1
         try:
             parts: Sequence[Piece]
+            tail: Sequence[Piece] = ()
             if shape == "set" and self._links is None:
                 parts = self._members(values, olds)
+            elif shape == "list" and _BLOCK < len(olds) < len(values):
+                parts, tail = self._pieces(values[: len(olds)], olds), self._pieces(values[len(olds) :], ())
             else:
                 parts = self._pieces(values, _by_key(values, olds) if olds and shape == "dict" else olds)
         finally:
             self._depth -= 1
         self._signs = signs
         if like is not None and parts is olds and detail == like.detail:
-            return like
-        return Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to(list(parts), detail)
+            return like.extended(tail) if tail else like
+        return Frozen(shape, cls, tuple(parts), detail) if like is None else like.changed_to([*parts, *tail], detail)
 
     def _nearest(
         self, like: Frozen | None, signs: Sequence[Hashable], values: list[Any], cls: type, shape: Shape
@@ -207,24 +210,38 @@ class _Pass:
         if len(values) <= _BLOCK or self._links is not None:
             return list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         pieces: list[Piece] = []
-        is_same = len(values) == len(olds)
+        is_same = True
         for start in range(0, len(values), _BLOCK):
             before = olds[start : start + _BLOCK]
             block = self._block(values[start : start + _BLOCK], before)
-            is_same = is_same and (block is before or identical(block, before))
-            pieces += block
-        return olds if is_same else pieces
+            if is_same and block is not before and not identical(block, before):
+                pieces, is_same = list(olds[:start]), False
+            if not is_same:
+                pieces += block
+        return pieces if not is_same else olds if len(values) == len(olds) else olds[: len(values)]
 
     def _block(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
-        if identical(values, olds) or (not olds and NUMBERS.issuperset(map(type, values))):
-            return values
-        key = id(values[0]), id(values[-1])
+        key = "block", id(values[0]), id(values[-1])
         watch = self._watches.get(key)
-        if watch is not None and watch.was_frozen_to(olds) and watch.vouches_for(values):
+        if (watch is not None and watch.vouches_for(values, olds)) or identical(values, olds):
             return olds
-        pieces = list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
+        if not olds and NUMBERS.issuperset(map(type, values)):
+            return values
+        if record_these_dicts(olds, values):
+            # Its first look is often its last, when a user steps back through a run.
+            if self._records.get(key) is None:
+                self._records.put(key, ref(olds[0]))
+                return olds
+            self._records.put_few(zip(map(id, values), map(ref, olds), strict=True))
+            pieces = olds
+        else:
+            pieces = list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         # A block that has stayed the same once is worth watching.
-        if len(values) == _BLOCK and identical(pieces, olds) and (watch is None or watch.worth_renewing(pieces)):
+        if (
+            len(values) == _BLOCK
+            and (pieces is olds or identical(pieces, olds))
+            and (watch is None or watch.worth_renewing(pieces))
+        ):
             self._watches.put(key, Watch(values, pieces))
         return pieces
 

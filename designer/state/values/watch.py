@@ -8,9 +8,11 @@ from typing import Any
 
 from designer.state.values.frozen import Frozen, Piece
 from designer.state.values.shapes import model_tables, shape_of, slot_names, take_apart
+from designer.state.values.small import NUMBERS
 from designer.state.values.splices import identical
 
 _MOST_CONTAINERS = 2048
+_SIMPLE = NUMBERS | {str}
 
 
 class Watch:
@@ -32,31 +34,32 @@ class Watch:
     )
 
     def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
-        self.pieces = pieces
+        self.pieces = list(pieces)
         """What the values were frozen to."""
-        self._sized: list[Any] = []
-        self._holders: list[Any] | None = _holders_within(values, self._sized)
-        if self._holders is None:
-            self._sized = []
-        self._dicts = [container for container in self._sized if isinstance(container, dict)]
+        self._holders: list[Any] | None
+        if set(map(type, values)) == {dict} and _SIMPLE.issuperset(map(type, get_referents(*values))):
+            self._holders = self._sized = self._dicts = values
+        else:
+            sized: list[Any] = []
+            self._holders = _holders_within(values, sized)
+            self._sized = sized if self._holders is not None else []
+            self._dicts = [container for container in self._sized if isinstance(container, dict)]
         self._lengths = list(map(len, self._sized))
         self._keys = list(chain.from_iterable(self._dicts))
         # == on lists takes identical items for equal at a tenth of the cost of `is`. It serves where it means as much.
-        self._plain_keys = all(type(key) is str for key in self._keys)
-        self._plain_pieces = all(type(piece) is Frozen for piece in pieces)
+        self._plain_keys = set(map(type, self._keys)) <= {str}
+        self._plain_pieces = set(map(type, pieces)) == {Frozen}
         self._children = get_referents(values, *self._holders or ())
 
-    def vouches_for(self, values: list[Any]) -> bool:
-        """True if these are the watched values and nothing in them has changed. False may only mean "cannot tell"."""
+    def vouches_for(self, values: list[Any], pieces: Sequence[Piece]) -> bool:
+        """True if these are the watched values, and still freeze to these pieces. False may mean "cannot tell"."""
         return (
             self._holders is not None
+            and (eq if self._plain_pieces else identical)(self.pieces, pieces if type(pieces) is list else list(pieces))
             and list(map(len, self._sized)) == self._lengths
             and identical(get_referents(values, *self._holders), self._children)
             and (eq if self._plain_keys else identical)(list(chain.from_iterable(self._dicts)), self._keys)
         )
-
-    def was_frozen_to(self, pieces: Sequence[Piece]) -> bool:
-        return self.pieces == list(pieces) if self._plain_pieces else identical(self.pieces, pieces)
 
     def worth_renewing(self, pieces: Sequence[Piece]) -> bool:
         """False if these very pieces have already proved impossible to watch."""

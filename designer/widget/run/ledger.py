@@ -5,7 +5,7 @@ from bisect import bisect_right
 from typing import Any, Literal
 
 from designer.debug.recorded import RecordedTrace, Traces
-from designer.engine.slots import unflatten
+from designer.engine.slots import path_of, unflatten
 from designer.engine.trace import NodePath
 from designer.widget.run.outline import Outline
 
@@ -35,7 +35,7 @@ class Ledger:
             version = timeline.version(step)
             meta = version.meta
             address = unflatten(meta["at"])
-            path = tuple(meta["at"][::2])
+            path = path_of(meta["at"])
             self.outline.add(address)
             self._add_times(*meta["times"])
             if version.cause == "step":

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from designer.debug import Debugger, NotRead, RecordedTrace
-from designer.debug.line import Line
 from designer.engine.trace import NodePath, dotted
 from designer.graph.ports import Ports
 from designer.state.values.copying import copy_value
@@ -75,7 +74,7 @@ class Past:
         trace = self._session.trace_at(step) if step is not None and (is_past or is_moving) else None
         node = trace.path if trace else debugger.path
         graphs = [(node or ())[:depth] for depth in reversed(range(len(node or ()) or 1))]
-        line = Line(debugger.recorder.history.lineage(trace.version)) if trace and is_past else None
+        line = debugger.line_to(trace.version) if trace and is_past else None
         return protocol.Moment(
             step=step,
             node=node,
