@@ -4,7 +4,10 @@ import gc
 import random
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import pairwise
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -82,29 +85,38 @@ def growth() -> None:
         print(line + (f"{disk:>9.2f} ×{disk10 / disk:.1f}" if disk else ""), flush=True)
 
 
-def long_history() -> None:
-    print("\nA journal of 10,000 steps")
-    schema, picks = ours.writing(10_000), random.Random(1).sample(range(10_000), 14)
+LONG = 10_000
+PICKS = [-1, *random.Random(1).sample(range(LONG), 14)]
 
-    def report(title: str, times: list[float]) -> None:
-        print(f"  {title:44}median {median(times) * 1000:6.1f} ms, worst {max(times) * 1000:6.1f} ms", flush=True)
 
-    debugger = debugging(schema)
+def rewinding(_: Path) -> list[float]:
+    debugger = debugging(ours.writing(LONG))
     traces = debugger.traces
-    report("rewind, in memory", [seconds(lambda at=at: debugger.rewind(traces[at])) for at in [-1, *picks]])
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "runs.db")
-        with SQLiteStore(path) as store:
-            versions = debugging(schema, store).traces.numbers
-        times = [
-            seconds(lambda at=at: schema.resume(SQLiteStore(path), "run", version=versions[at])) for at in [-1, *picks]
-        ]
-        report("open the file, and go to a step", times)
+    return [seconds(partial(debugger.rewind, traces[at])) for at in PICKS]
 
-        diagram = ours.writing(10_100, reads=True).create(SQLiteStore(path), "reading")
-        diagram.start(10_000, {"messages": [*map(ours.message, range(10_000))]})
-        ends = [perf_counter() for _ in diagram.iterate()]
-        report("a step that reads all 10,000 messages", [end - start for start, end in pairwise(ends[4:-1])])
+
+def opening(path: Path) -> list[float]:
+    schema = ours.writing(LONG)
+    with SQLiteStore(path) as store:
+        versions = debugging(schema, store).traces.numbers
+    return [seconds(lambda at=at: schema.resume(SQLiteStore(path), "run", version=versions[at])) for at in PICKS]
+
+
+def reading(path: Path) -> list[float]:
+    diagram = ours.writing(LONG + 200, reads=True).create(SQLiteStore(path), "run")
+    diagram.start(LONG, {"messages": [*map(ours.message, range(LONG))]})
+    ends = [perf_counter() for _ in diagram.iterate()]
+    return [end - start for start, end in pairwise(ends[4:-1])]
+
+
+def long_history() -> None:
+    print(f"\nA journal of {LONG:,} steps")
+    rows = {"a step that reads all the messages": reading, "open the file, and go to a step": opening}
+    for title, measure in (rows | {"rewind, in memory": rewinding}).items():
+        # A process for each, so that the collector has no other row's heap to walk.
+        with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as process:
+            times = process.submit(measure, Path(folder, "runs.db")).result()
+        print(f"  {title:44}median {median(times) * 1000:6.1f} ms, worst {max(times) * 1000:6.1f} ms", flush=True)
 
 
 def main() -> None:
