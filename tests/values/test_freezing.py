@@ -83,7 +83,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize(("neighbours", "looks"), [(0, 3), (200, 0), (200, 1), (200, 3)])
+@pytest.mark.parametrize(("neighbours", "looks"), [(0, 3), (200, 0), (200, 1), (200, 3), (600, 3)])
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_in_place_is_noticed_and_the_past_stays(freeze, change, neighbours, looks):
     make, mutate = CHANGES[change]

@@ -4,8 +4,8 @@ Everything a tracker remembers is only a hint of where to look: each is checked 
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from itertools import chain, repeat
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain, pairwise, repeat
 from typing import Any
 from weakref import ref
 
@@ -16,11 +16,12 @@ from designer.state.values.recent import Recent
 from designer.state.values.shapes import Shape, shape_of, take_apart
 from designer.state.values.small import LONG_TEXT, NUMBERS, small_dict
 from designer.state.values.splices import identical
-from designer.state.values.watch import Watch
+from designer.state.values.watch import Watch, watch_over
 
 DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
 _BLOCK = 64
+_LONG_BLOCK = 256
 _MOST_REPEATS = 100_000
 _NOTHING: Any = object()
 
@@ -211,9 +212,9 @@ class _Pass:
             return list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         pieces: list[Piece] = []
         is_same = True
-        for start in range(0, len(values), _BLOCK):
-            before = olds[start : start + _BLOCK]
-            block = self._block(values[start : start + _BLOCK], before)
+        for start, stop in _blocks(len(values)):
+            before = olds[start:stop]
+            block = self._block(values[start:stop], before)
             if is_same and block is not before and not identical(block, before):
                 pieces, is_same = list(olds[:start]), False
             if not is_same:
@@ -238,11 +239,11 @@ class _Pass:
             pieces = list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
         # A block that has stayed the same once is worth watching.
         if (
-            len(values) == _BLOCK
+            len(values) >= _BLOCK
             and (pieces is olds or identical(pieces, olds))
             and (watch is None or watch.worth_renewing(pieces))
         ):
-            self._watches.put(key, Watch(values, pieces))
+            self._watches.put(key, watch_over(values, pieces))
         return pieces
 
     def _members(self, values: list[Any], olds: Sequence[Piece]) -> list[Piece]:
@@ -291,6 +292,12 @@ class _Pass:
         buffers = map(_buffer, pickled.buffers, chain(olds, repeat(None)))
         held = (Frozen("held", type(item), (), item) for item in pickled.held)
         return _reuse(like, Frozen("pickled", cls, (*buffers, *held), len(pickled.buffers)))
+
+
+def _blocks(length: int) -> Iterator[tuple[int, int]]:
+    """Long blocks are quicker to check, and short ones to freeze again. Most changes are near the end."""
+    settled = max(0, length - _LONG_BLOCK) // _LONG_BLOCK * _LONG_BLOCK
+    return pairwise([*range(0, settled, _LONG_BLOCK), *range(settled, length, _BLOCK), length])
 
 
 def _reuse(like: Frozen | None, record: Frozen) -> Frozen:

@@ -11,59 +11,91 @@ from designer.state.values.shapes import model_tables, shape_of, slot_names, tak
 from designer.state.values.small import NUMBERS
 from designer.state.values.splices import identical
 
-_MOST_CONTAINERS = 2048
+_CONTAINERS_A_VALUE = 32
 _SIMPLE = NUMBERS | {str}
 
 
+def watch_over(values: list[Any], pieces: Sequence[Piece]) -> "Watch":
+    is_flat = set(map(type, values)) == {dict} and _SIMPLE.issuperset(map(type, get_referents(*values)))
+    return (_FlatWatch if is_flat else _DeepWatch)(values, pieces)
+
+
 class Watch:
-    """The lengths of all containers within some values, and the identity of their keys and children.
+    """Remembers the identity of everything within some values.
 
     The garbage collector's traversal lists children at twice the speed of iteration. It may skip a dict's keys.
     """
 
-    __slots__ = (
-        "_children",
-        "_dicts",
-        "_holders",
-        "_keys",
-        "_lengths",
-        "_plain_keys",
-        "_plain_pieces",
-        "_sized",
-        "pieces",
-    )
+    __slots__ = ("_same_pieces", "_values", "pieces")
 
     def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
+        self._values = values
         self.pieces = list(pieces)
         """What the values were frozen to."""
-        self._holders: list[Any] | None
-        if set(map(type, values)) == {dict} and _SIMPLE.issuperset(map(type, get_referents(*values))):
-            self._holders = self._sized = self._dicts = values
-        else:
-            sized: list[Any] = []
-            self._holders = _holders_within(values, sized)
-            self._sized = sized if self._holders is not None else []
-            self._dicts = [container for container in self._sized if isinstance(container, dict)]
-        self._lengths = list(map(len, self._sized))
-        self._keys = list(chain.from_iterable(self._dicts))
         # == on lists takes identical items for equal at a tenth of the cost of `is`. It serves where it means as much.
-        self._plain_keys = set(map(type, self._keys)) <= {str}
-        self._plain_pieces = set(map(type, pieces)) == {Frozen}
-        self._children = get_referents(values, *self._holders or ())
+        self._same_pieces = eq if set(map(type, pieces)) == {Frozen} else identical
 
     def vouches_for(self, values: list[Any], pieces: Sequence[Piece]) -> bool:
         """True if these are the watched values, and still freeze to these pieces. False may mean "cannot tell"."""
-        return (
-            self._holders is not None
-            and (eq if self._plain_pieces else identical)(self.pieces, pieces if type(pieces) is list else list(pieces))
-            and list(map(len, self._sized)) == self._lengths
-            and identical(get_referents(values, *self._holders), self._children)
-            and (eq if self._plain_keys else identical)(list(chain.from_iterable(self._dicts)), self._keys)
-        )
+        is_same = self._same_pieces(self.pieces, pieces if type(pieces) is list else list(pieces))
+        return is_same and identical(values, self._values) and self._is_unchanged()
 
     def worth_renewing(self, pieces: Sequence[Piece]) -> bool:
         """False if these very pieces have already proved impossible to watch."""
+        return True
+
+    def _is_unchanged(self) -> bool:
+        raise NotImplementedError
+
+
+class _FlatWatch(Watch):
+    """Over dicts of scalars, such as a conversation."""
+
+    __slots__ = ("_children", "_copies", "_dicts", "_keys", "_repeating")
+
+    def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
+        super().__init__(values, pieces)
+        self._dicts = tuple(values)
+        self._children = get_referents(*values)
+        self._copies = list(map(dict.copy, values))
+        # The order of a dict's values gives away that of its keys, unless two of them are equal.
+        self._repeating = [each for each in values if len(set(each.values())) < len(each)]
+        self._keys = list(chain.from_iterable(self._repeating))
+
+    def _is_unchanged(self) -> bool:
+        return (
+            identical(get_referents(*self._dicts), self._children)
+            and self._values == self._copies
+            and list(chain.from_iterable(self._repeating)) == self._keys
+        )
+
+
+class _DeepWatch(Watch):
+    """The lengths of all containers within the values, and their keys and children."""
+
+    __slots__ = ("_children", "_dicts", "_holders", "_keys", "_lengths", "_same_keys", "_sized")
+
+    def __init__(self, values: list[Any], pieces: Sequence[Piece]) -> None:
+        super().__init__(values, pieces)
+        sized: list[Any] = []
+        self._holders = _holders_within(values, sized)
+        self._sized = [] if self._holders is None else sized
+        self._dicts = [container for container in self._sized if isinstance(container, dict)]
+        self._lengths = list(map(len, self._sized))
+        self._keys = list(chain.from_iterable(self._dicts))
+        self._same_keys = eq if set(map(type, self._keys)) <= {str} else identical
+        self._children = get_referents(*self._holders or ())
+
+    def worth_renewing(self, pieces: Sequence[Piece]) -> bool:
         return self._holders is not None or not identical(pieces, self.pieces)
+
+    def _is_unchanged(self) -> bool:
+        return (
+            self._holders is not None
+            and list(map(len, self._sized)) == self._lengths
+            and identical(get_referents(*self._holders), self._children)
+            and self._same_keys(list(chain.from_iterable(self._dicts)), self._keys)
+        )
 
 
 def _holders_within(values: list[Any], sized: list[Any]) -> list[Any] | None:
@@ -92,6 +124,6 @@ def _holders_within(values: list[Any], sized: list[Any]) -> list[Any] | None:
         else:
             return None
         holders.append(value)
-        if len(holders) > _MOST_CONTAINERS:
+        if len(holders) > _CONTAINERS_A_VALUE * len(values):
             return None
     return holders
