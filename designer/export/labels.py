@@ -47,7 +47,8 @@ def shorten(text: str) -> str:
 
 def columns(text: str) -> int:
     """How many monospace cells the shortened text fills."""
-    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shorten(text))
+    text = shorten(text)
+    return len(text) if text.isascii() else sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)
 
 
 def _shows(char: str) -> bool:

@@ -33,7 +33,7 @@ class _Arrow:
 
     @property
     def label(self) -> Box:
-        return Box(*self.route.label, *label_size(self.lines))
+        return Box(*self.route.label or self.route.at(0.5), *label_size(self.lines))
 
     def extent(self) -> Iterator[Box]:
         yield self.label

@@ -16,6 +16,8 @@ from designer.graph.model import END, KINDS, START, Binding, Edge, Graph, Kind, 
 from designer.graph.policy import NO_POLICY, Policy
 from designer.graph.problems import EdgeSyntaxError, GraphError, Problem
 
+_UNDECLARED = Node("")
+
 
 def raise_problem(problem: Problem) -> NoReturn:
     raise EdgeSyntaxError(problem) if problem.code == "edge-syntax" else GraphError(problem)
@@ -69,7 +71,7 @@ class GraphBuilder:
         location: Location | None = None,
     ) -> None:
         """Declare a node, or add options to one. Its function is kept unless a new one is given."""
-        old = self._nodes.get(name) or Node(name)
+        old = self._nodes.get(name, _UNDECLARED)
         ports = tuple(int(port) if isinstance(port, str) and port.isdecimal() else port for port in for_each)
         keeps_func = func is None
         node = Node(

@@ -85,6 +85,8 @@ def _expressions(reading: Reading, symbols: Symbols) -> Iterator[Problem]:
 def _undefined(node: ast.expr, symbols: Symbols) -> list[str]:
     if symbols.lacks_attribute(node):
         return [ast.unparse(node)]
+    if isinstance(node, ast.Name):
+        return [node.id] if symbols.is_undefined(node) else []
     later = {inner for outer in ast.walk(node) if isinstance(outer, ast.Lambda) for inner in ast.walk(outer.body)}
     missing = (name.id for name in free_names(node) if symbols.is_undefined(name, used_later=name in later))
     return list(dict.fromkeys(missing))

@@ -17,7 +17,8 @@ _MAGIC = re.compile(
 def mask_magics(text: str) -> str:
     """Put an expression of the same length in place of each magic, ``!`` command and ``name?``."""
     pieces, done, at = [], 0, 0
-    while at < len(text):
+    last_sign = max(map(text.rfind, "%!?"))
+    while at <= last_sign:
         if found := _MAGIC.match(text, at):
             pieces += [text[done : found.start("magic")], _filler(found["magic"])]
             done = at = found.end()

@@ -4,14 +4,14 @@ from functools import cached_property
 
 from designer.graph import Edge, Node
 from designer.source.reading import Reading
-from designer.source.sites import Item, Link, Origin, ScopeBlock, Suite, ends
+from designer.source.sites import Item, Link, Origin, ScopeBlock, Suite
 from designer.source.text import Span
 
 
 def _key(item: Item | str) -> object:
-    if isinstance(item, Node | str):
-        return item if isinstance(item, str) else item.name
-    return ends(item) if isinstance(item, Edge) else item
+    if isinstance(item, Edge):
+        return item.source, item.target
+    return item.name if isinstance(item, Node) else item
 
 
 class Origins:
@@ -67,8 +67,8 @@ class Origins:
 
     def _note_mentions(self, link: Link, span: Span, by_code: bool) -> None:
         """A node that no V declares comes from the first edge that names it."""
-        for end in ends(link):
-            if not end.is_state and end.name not in self._spans:
-                self._spans[end.name] = [span]
+        for name in (link.source, link.target) if isinstance(link, Edge) else (link.node,):
+            if name not in self._spans:
+                self._spans[name] = [span]
                 if by_code:
-                    self._by_code.add(end.name)
+                    self._by_code.add(name)

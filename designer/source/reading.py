@@ -7,7 +7,7 @@ from typing import Any
 
 from designer.graph import Graph, GraphBuilder, Kind, Location, Problem
 from designer.graph.grammar import parse_edge, parse_half_edge
-from designer.graph.policy import Policy
+from designer.graph.policy import NO_POLICY, Policy
 from designer.source.blocks import Block
 from designer.source.calls import COMPUTED, Call, Code, is_data, language_call, literal
 from designer.source.errors import MOST_NODES, SourceError
@@ -16,6 +16,7 @@ from designer.source.names import dotted
 from designer.source.sites import SIDES, End, LinkSite, Side, Site, Suite
 
 FLAGS = ("is_break", "filter", "flat", "as_start", "as_end")
+_OPTIONS = frozenset({*FLAGS, *Policy._fields, "for_each", "func_name"})
 
 
 class Reading:
@@ -164,31 +165,32 @@ class Reading:
     def _read_node(self, name: str, site: Site) -> None:
         call = site.call
         self.declarations.setdefault(name, []).append(site)
-        options = {key: call.value(key) for key in (*FLAGS, *Policy._fields, "for_each", "func_name")}
+        options = {key: call.value(key) for key in _OPTIONS.intersection(call.arguments)}
         if COMPUTED in options.values():
             site.is_plain = False
             options = {key: None if value is COMPUTED else value for key, value in options.items()}
-        ports = [options["for_each"]] if isinstance(options["for_each"], str | int) else options["for_each"]
+        ports = options.get("for_each")
         func = self._callable(call.arguments.get("func"), f"The function of {name!r}")
         before = len(self.faults)
         self._builder.add_node(
             name,
             func,
-            label=str(options["func_name"] or (func and func.label) or "") or None,
+            label=str(options.get("func_name") or (func and func.label) or "") or None,
             nested=self._nested(func.node) or self.replay.nested(name, func) if func and func.node else None,
-            for_each=ports if isinstance(ports, list) else (),
-            policy=Policy(*(options[key] for key in Policy._fields)),
+            for_each=ports if isinstance(ports, list) else [ports] if isinstance(ports, str | int) else (),
+            policy=Policy(*map(options.get, Policy._fields)) if options else NO_POLICY,
             location=self.locate(call.node),
-            **{flag: bool(options[flag]) for flag in FLAGS},
+            **{flag: bool(value) for flag, value in options.items() if flag in FLAGS},
         )
         if not site.is_plain:  # The options that are computed may be the ones that seem to be missing.
             self.faults[before:] = [fault for fault in self.faults[before:] if fault.code != "no-for-each"]
         for side in SIDES:
-            self._read_entries(name, site, side)
+            if side in call.arguments:
+                self._read_entries(name, site, side)
 
     def _read_entries(self, name: str, site: Site, side: Side) -> None:
-        entries = site.call.arguments.get(side)
-        if entries is None or literal(entries) is None:
+        entries = site.call.arguments[side]
+        if literal(entries) is None:
             return
         for entry in entries.elts if isinstance(entries, ast.List | ast.Tuple) else [entries]:
             parts = entry.elts if isinstance(entry, ast.Tuple | ast.List) else [entry]

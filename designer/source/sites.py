@@ -71,8 +71,7 @@ class LinkSite:
     entry: ast.expr | None = None
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Where an item comes from. `span` is what to select, and `spans` is every place that declares the item."""
 
     line: int

@@ -19,6 +19,7 @@ _LONGEST_CHAIN = 20
 class Symbols:
     def __init__(self, block: Block) -> None:
         self._block, self._names = block, block.names
+        self._described: dict[ast.AST | None, Symbol] = {}
 
     def is_undefined(self, name: ast.Name, *, used_later: bool = False) -> bool:
         """True only where that is certain. A name inside a lambda is `used_later`, and may be defined below."""
@@ -40,11 +41,16 @@ class Symbols:
     def lacks_attribute(self, node: ast.expr) -> bool:
         """Whether ``module.name`` names a module that the resolver has, and something that is not in it."""
         name, resolver = dotted(node), self._names.resolver
-        if name is None or resolver is None or self._defines(name):
+        if name is None or "." not in name or resolver is None or self._defines(name):
             return False
         return resolver.resolve(name) is None and resolver.resolve(name.partition(".")[0]) is not None
 
-    def describe(self, node: ast.AST | None, depth: int = 0) -> Symbol:
+    def describe(self, node: ast.AST | None) -> Symbol:
+        if node not in self._described:
+            self._described[node] = self._describe(node, 0)
+        return self._described[node]
+
+    def _describe(self, node: ast.AST | None, depth: int) -> Symbol:
         if depth > _LONGEST_CHAIN:
             return _UNKNOWN
         if isinstance(node, ast.Lambda) or (isinstance(node, Function) and not node.decorator_list):
@@ -52,13 +58,13 @@ class Symbols:
         if isinstance(node, ast.ClassDef):
             return self._model(node, depth)
         if isinstance(node, ast.Call):
-            made = self.describe(node.func, depth + 1)
+            made = self._describe(node.func, depth + 1)
             return Symbol(state_keys=made.state_keys, allows_extra_keys=made.allows_extra_keys)
         if isinstance(node, ast.Name) and self._defines(node.id):
             definition = self._names.definition(node.id, node)
             # A magic's result is a constant only in the masked text.
             if definition and not isinstance(definition.value, ast.Constant):
-                return self.describe(definition.value, depth + 1)
+                return self._describe(definition.value, depth + 1)
             return Symbol(is_callable=False) if definition and self._is_written(definition.value) else _UNKNOWN
         name, resolver = dotted(node), self._names.resolver
         if name and resolver and not self._defines(name):
@@ -120,7 +126,7 @@ class Symbols:
             if last_name(base) in ("BaseModel", "BaseModelExtra"):
                 is_open |= last_name(base) == "BaseModelExtra"
                 continue
-            inherited = self.describe(base, depth + 1)
+            inherited = self._describe(base, depth + 1)
             if inherited.state_keys is None:
                 return Symbol(is_callable=True)
             keys |= inherited.state_keys

@@ -5,6 +5,7 @@ that misses one asks for all the topics again.
 """
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -68,6 +69,8 @@ class Channel:
         """Send an event at once, without waiting for the topics. It is for a request's handler, not for bursts."""
         with self._sending:
             self._send_frame({}, [[type(event).__name__, _jsonable(event)]], None)
+        # A kernel sends from another thread, which a busy one starves. Flushing its stream waits for that thread.
+        sys.stdout.flush()
 
     def receive(self, message: dict[str, Any]) -> None:
         """Carry out one request from the browser."""
@@ -109,6 +112,7 @@ class Channel:
             self._timer.name, self._timer.daemon = "designer-frames", True
             self._timer.start()
 
+    @collector_paused()
     def _flush(self, reply: dict[str, Any] | None = None) -> None:
         with self._sending:
             with self._pending:
@@ -131,7 +135,6 @@ class Channel:
         self._frames += 1
         self._send({"frame": self._frames, "topics": topics, "events": events, "reply": reply})
 
-    @collector_paused()
     def _refresh(self, name: str) -> bool:
         """Whether the topic has a new value."""
         try:

@@ -89,13 +89,13 @@ class Route:
     """A curve from one box to another, as cytoscape.js draws an `unbundled-bezier` edge.
 
     It is a chain of quadratic curves, one for each control point, which join halfway between consecutive ones.
-    Without control points it is straight. `label` is the centre of a place for its label.
+    Without control points it is straight. `label` is the centre of a place for its label, if it has one.
     """
 
     source: Box
     target: Box
     controls: tuple[Point, ...] = ()
-    label: Point = Point(0, 0)  # noqa: RUF009 (immutable)
+    label: Point | None = None
 
     @property
     def start(self) -> Point:
@@ -104,6 +104,11 @@ class Route:
     @property
     def end(self) -> Point:
         return self.target.border_towards(self.controls[-1] if self.controls else self.source.centre)
+
+    def hull(self) -> Box:
+        """A box that the curve does not leave."""
+        xs, ys = zip(self.source[:2], self.target[:2], *self.controls, strict=True)
+        return spanning(Point(min(xs), min(ys)), Point(max(xs), max(ys)))
 
     def curves(self) -> Iterator[tuple[Point, Point, Point]]:
         """The start, control point and end of each quadratic curve."""
@@ -138,7 +143,7 @@ class Route:
 
     def mirrored(self) -> "Route":
         controls = tuple(point.mirrored() for point in self.controls)
-        return Route(self.source.mirrored(), self.target.mirrored(), controls, self.label.mirrored())
+        return Route(self.source.mirrored(), self.target.mirrored(), controls, self.label and self.label.mirrored())
 
 
 class Obstacles:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from math import copysign, hypot
 from statistics import median
 
@@ -21,6 +21,8 @@ ARC_SHOULDER = 210
 """The longest stretch over which an arc climbs. Longer arcs are flat on top."""
 MOST_CLIMBS = 6
 UP, DOWN = -1, 1
+_FEW = 3
+"""Fewer boxes than this are quicker to try than to search among."""
 
 
 class Router:
@@ -58,24 +60,24 @@ class Router:
         routes = (Route(source, target, controls) for controls in candidates)
         first = next(routes)
         route = next(filter(self._is_clear, chain([first], routes)), first)
-        route = replace(route, label=self._place_label(route, label))
+        if label[0]:
+            route = replace(route, label=self._place_label(route, label))
         for a, b in pairwise(route.controls):
             if a.y == b.y and a.y not in (source.y, target.y):
                 self._crests.add(spanning(a, b)._replace(height=1))
         return route
 
     def _is_clear(self, route: Route) -> bool:
-        ends = (route.source.centre, route.target.centre)
-        return not any(
-            box.centre not in ends and box.crossed_by(a, b)
+        ends = (route.source[:2], route.target[:2])
+        near = list(islice((box for box in self._boxes.within(route.hull()) if box[:2] not in ends), _FEW))
+        return not near or not any(
+            box.crossed_by(a, b) and box[:2] not in ends
             for a, b in pairwise(route.points())
-            for box in self._boxes.within(spanning(a, b))
+            for box in (near if len(near) < _FEW else self._boxes.within(spanning(a, b)))
         )
 
     def _place_label(self, route: Route, size: Size) -> Point:
         """Beside the curve where it runs level, otherwise on it; at the middle unless something is there."""
-        if not size[0]:
-            return route.at(0.5)
         places = []
         for share in (0.5, 0.62, 0.38, 0.74, 0.26):
             at, ahead = route.at(share), route.at(share + 0.01)

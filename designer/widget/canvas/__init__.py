@@ -45,7 +45,7 @@ def attach(channel: Channel, document: Document, host: Host, input_of: Callable[
             name = source.state_class_name
             live_state = describe_state(name, look_up(name, document.namespace)) if name else None
             state_text = getattr(document.graph.class_buffer(), "text", None)
-            basis = (source, document.path, arrangement, dict(document.positions), state_text, live_state)
+            basis = (source, document.path, arrangement, arrangement.moves, state_text, live_state)
             if shown is None or shown[0] != basis:
                 shown = basis, canvas_view(source, document.path, arrangement, document.state_class, live_state)
             return shown[1]

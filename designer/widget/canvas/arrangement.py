@@ -6,7 +6,7 @@ from math import floor
 from designer.export.labels import caption, link_lines
 from designer.export.layout import Box, Layout, layout
 from designer.graph import Graph
-from designer.source.sites import ends, links_of
+from designer.source.sites import links_of
 
 Centre = tuple[float, float]
 
@@ -26,6 +26,9 @@ class _Places:
         """Whatever is on show and not among `centres` is placed again."""
         self._centres = {name: at for name, at in self._centres.items() if name not in self._shown} | dict(centres)
         self._pinned = set(centres)
+
+    def shows(self, centres: Mapping[str, Centre]) -> bool:
+        return _rounded({name: box.centre for name, box in self._shown.items()}) == centres
 
     def known(self, names: Sequence[str]) -> dict[str, Centre]:
         wanted = set(names)
@@ -55,19 +58,25 @@ class Arrangement:
         self._last: tuple[object, Layout] | None = None
         """Routing takes most of a view's time, and most changes leave the picture as it is."""
         self._saved: Mapping[str, Centre] = {}
+        self.moves = 0
+        """How often the saved positions have differed from the picture. After an edit the page saves what it shows."""
 
     def follow(self, saved: Mapping[str, Centre]) -> None:
         """Adopt the saved positions if they have changed. They are by element id: "node:draft", "key:notes"."""
         if saved != self._saved:
             self._saved = dict(saved)
             for sort, places in (("node:", self._nodes), ("key:", self._keys)):
-                places.pin({id_.removeprefix(sort): at for id_, at in saved.items() if id_.startswith(sort)})
+                centres = {id_.removeprefix(sort): at for id_, at in saved.items() if id_.startswith(sort)}
+                self.moves += not places.shows(centres)
+                places.pin(centres)
 
     def lay_out(self, graph: Graph, keys: Sequence[str]) -> Layout:
         positions, key_positions = self._nodes.known(list(graph.nodes)), self._keys.known(keys)
         shape = (
             [(name, caption(node)) for name, node in graph.nodes.items()],
-            [(ends(link), link_lines(graph, link)) for link in links_of(graph)],
+            [(edge.source, edge.target) for edge in graph.edges],
+            [(each.node, each.key, each.access) for each in graph.bindings],
+            [link_lines(graph, link) for link in links_of(graph)],
             (graph.start, graph.end, list(keys)),
         )
         if self._last is None or self._last[0] != (shape, _rounded(positions), _rounded(key_positions)):

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from designer.export.labels import caption, link_lines, shorten
@@ -65,16 +66,22 @@ def _code(value: object) -> str:
     return "" if value is None else str(value)
 
 
+# An edit leaves most of a picture as it was.
+@lru_cache(maxsize=4096)
 def _place(box: Box) -> Place:
     return Place(x=round(box.x, 1), y=round(box.y, 1), width=box.width, height=box.height)
 
 
+@lru_cache(maxsize=4096)
 def _curve(route: Route) -> Curve:
-    bends, middle = route.bends(), route.at(0.5)
+    bends, label = route.bends(), Offset(x=0, y=0)
+    if route.label is not None:
+        middle = route.at(0.5)
+        label = Offset(x=round(route.label.x - middle.x), y=round(route.label.y - middle.y))
     return Curve(
         weights=[round(weight, 4) for weight, _ in bends],
         distances=[round(distance, 1) for _, distance in bends],
-        label=Offset(x=round(route.label.x - middle.x), y=round(route.label.y - middle.y)),
+        label=label,
     )
 
 

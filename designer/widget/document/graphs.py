@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 from designer.engine import DiagramSchema
 from designer.graph import Graph, Problem
-from designer.source import ChatCall, Code, NamespaceResolver, Source, SourceError, StateClass, parse
+from designer.source import Block, ChatCall, Code, NamespaceResolver, Source, SourceError, StateClass, parse
 from designer.source.chats import is_live_chat
 from designer.source.names import free_names
 from designer.widget.document.buffers import Buffer, CellBuffer
@@ -28,9 +28,18 @@ def as_schema(value: object) -> DiagramSchema | None:
 
 
 @lru_cache(maxsize=16)
-def syntax_of(statement: ast.stmt) -> str:
-    """The same for two statements that differ only in layout and comments."""
-    return ast.dump(statement)
+def same_syntax(one: Block, other: Block) -> bool:
+    """Whether two blocks differ only in layout and comments. Only the statements that are spelt otherwise are read."""
+    ours, theirs = one.statement, other.statement
+    spell_ours, spell_theirs = one.names.document.source, other.names.document.source
+    return (
+        len(ours.body) == len(theirs.body)
+        and list(map(ast.dump, ours.items)) == list(map(ast.dump, theirs.items))
+        and all(
+            spell_ours(a) == spell_theirs(b) or ast.dump(a) == ast.dump(b)
+            for a, b in zip(ours.body, theirs.body, strict=True)
+        )
+    )
 
 
 @lru_cache(maxsize=16)
@@ -46,8 +55,8 @@ class OpenGraph:
         self.schema: DiagramSchema | None = None
         self.schemas: WeakSet[DiagramSchema] = WeakSet()
         """Every schema that has stood for this graph."""
-        self.built_from: str | None = None
-        """The block that gave the schema, as a syntax tree. None if it has not run to its end."""
+        self.built_from: Block | None = None
+        """The block that gave the schema. None if it has not run to its end."""
         self.bound: dict[str, object] = {}
         """The functions, classes and graphs that the block's names stood for then."""
         self._good = self._latest = self._first_source(variable)
@@ -115,7 +124,7 @@ class OpenGraph:
         statement = ran.block.statement if ran.block else None
         self.schema = schema
         self.schemas.update(filter(None, [schema]))
-        self.built_from = syntax_of(statement) if statement and built else None
+        self.built_from = ran.block if built else None
         self.bound = self._callables_named_in(statement) if statement and ran.statement else {}
         self.take(ran)
 

@@ -15,7 +15,7 @@ from designer.errors import UsageError
 from designer.graph import GraphError
 from designer.source import Source, Statement
 from designer.widget.document.buffers import Buffer, FileBuffer, definition_name
-from designer.widget.document.graphs import OpenGraph, as_schema, names_needed, syntax_of
+from designer.widget.document.graphs import OpenGraph, as_schema, names_needed, same_syntax
 
 # The user's code runs under this lock and not the workspace's, so editing goes on meanwhile.
 _building = threading.RLock()
@@ -49,10 +49,10 @@ def fresh_schema(graph: OpenGraph) -> DiagramSchema:
 
 def _has_changed(graph: OpenGraph) -> bool:
     block, namespace = graph.source.block, graph.buffer.namespace
-    if block is None or not graph.is_readable or graph.buffer.ran is None:
+    if block is None or not graph.is_readable or graph.buffer.ran is None or graph.built_from is None:
         return True
     rebound = any(namespace.get(name, value) is not value for name, value in graph.bound.items())
-    return rebound or syntax_of(block.statement) != graph.built_from or bool(_definitions_to_run(graph))
+    return rebound or not same_syntax(block, graph.built_from) or bool(_definitions_to_run(graph))
 
 
 def _definitions_to_run(graph: OpenGraph) -> list[tuple[Buffer, Source, Statement]]:

@@ -4,6 +4,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from designer.errors import UsageError
 from designer.graph import Problem
+from designer.state.values.collector import collector_paused
 from designer.widget.channel import Channel
 from designer.widget.document.buffers import Buffer, CellBuffer, FileBuffer, SketchBuffer
 from designer.widget.document.code_pane import CodePane
@@ -63,6 +64,7 @@ class DocumentService:
                 can_redo=document.can_undo(redo=True),
             )
 
+    @collector_paused()
     def _apply(self, request: ApplyEdits) -> None:
         with self._document.lock:
             self._document.apply(*request.edits, version=request.version)

@@ -47,8 +47,9 @@ def _nodes(graph: OpenGraph, path: NodePath, outer: tuple[OpenGraph, ...]) -> It
     namespace = graph.buffer.namespace
     for name, node in graph.source.nodes.items():
         inner = None
-        with suppress(SourceError):
-            inner = graph.inner(name)
+        if node.nested is not None:
+            with suppress(SourceError):
+                inner = graph.inner(name)
         code = node.func if isinstance(node.func, Code) else Code("")
         values = {each.id: namespace.get(each.id) for each in (free_names(code.node) if code.node else ())}
         uses = {key: value for key, value in values.items() if callable(value) and as_schema(value) is None}
