@@ -13,6 +13,10 @@ SETUP = (
 )
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 CY = "[...document.querySelectorAll('.jp-OutputArea div')].findLast(each => each._cyreg)?._cyreg.cy"
+ROOT = "document.querySelector('[data-designer]')"
+ON_WIDGET_CHANGE = (
+    f"new MutationObserver(look).observe({ROOT}, {{ attributes: true, characterData: true, subtree: true }})"
+)
 
 
 def tree(nodes: int) -> str:
@@ -33,14 +37,26 @@ def until(condition: str) -> str:
     return f"await new Promise(done => {{ const look = () => ({condition}) ? done() : setTimeout(look, 2); look() }})"
 
 
-def timed(notebook: Any, event: str, act: Any, condition: str) -> float:
+def timed(notebook: Any, event: str, act: Any, listen: str, condition: str) -> float:
+    """`listen` calls `look` whenever the condition may have come true. Polling would slow what is being timed."""
     notebook.page.evaluate(
-        f"""() => {{ window.timing = new Promise(report => document.addEventListener("{event}", async event => {{
-            {until(condition)}; await {PAINTED}; report(performance.now() - event.timeStamp);
-        }}, {{ capture: true, once: true }})) }}"""
+        f"""() => {{
+            const started = new Promise(done => addEventListener("{event}", done, {{ capture: true, once: true }}));
+            let isOver = false;
+            const shown = new Promise(done => {{
+                const look = () => {{ if (!isOver && ({condition})) {{ isOver = true; done() }} }};
+                {listen};
+            }});
+            window.timing = shown.then(() => {PAINTED}).then(async () => performance.now() - (await started).timeStamp);
+        }}"""
     )
     act()
     return notebook.page.evaluate("window.timing")
+
+
+def step_to(notebook: Any, node: str) -> float:
+    reached = f"{ROOT}.dataset.activeNode === '{node}'"
+    return timed(notebook, "click", notebook.button("Step").click, ON_WIDGET_CHANGE, reached)
 
 
 def first_paint(notebook: Any, cell: int, nodes: int) -> float:
@@ -91,12 +107,7 @@ def test_first_paint(open_notebook: Any) -> None:
         medians[name, nodes] = first, median(later)
         if nodes == 1000:
             Canvas(notebook).surface.focus()
-            active = "document.querySelector('[data-designer]').dataset.activeNode"
-            steps = [
-                timed(notebook, "click", notebook.button("Step").click, f"{active} === 'n{n}'")
-                for n in (0, 1, 5, 21, 85)
-            ]
-            report("  step to highlight there", steps)
+            report("  step to highlight there", [step_to(notebook, f"n{n}") for n in (0, 1, 5, 21, 85)])
     ratios = [theirs / ours for ours, theirs in zip(medians["ours", 300], medians["ipycytoscape", 300], strict=True)]
     print(f"\n  ipycytoscape takes {ratios[0]:.1f} and {ratios[1]:.1f} times as long")
 
@@ -115,13 +126,13 @@ def test_editing_and_stepping(open_notebook: Any) -> None:
         canvas.press("F2")
         keys.insert_text(name := f"renamed{number}")
         written = f"{CELLS}[1].getSource().includes('{name}')"
-        gestures.append(timed(notebook, "keydown", lambda: keys.press("Enter"), written))
+        gestures.append(
+            timed(notebook, "keydown", lambda: keys.press("Enter"), f"{CELLS}[1].changed.connect(look)", written)
+        )
         canvas.expect_selected(name)
     report("Gesture to cell text, 100 nodes", gestures)
 
-    active = "document.querySelector('[data-designer]').dataset.activeNode"
-    steps = [timed(notebook, "click", notebook.button("Step").click, f"{active} === 'n{n}'") for n in range(11)]
-    report("Step to highlight", steps)
+    report("Step to highlight", [step_to(notebook, f"n{n}") for n in range(11)])
 
     notebook.cell_editor(1).click()
     keys.press("Control+End")
@@ -131,7 +142,7 @@ def test_editing_and_stepping(open_notebook: Any) -> None:
     canvas.expect("x")
     for length in range(2, 11):
         drawn = f"{CY}.getElementById('node:{'x' * length}').nonempty()"
-        keystrokes.append(timed(notebook, "keydown", lambda: keys.press("x"), drawn))
+        keystrokes.append(timed(notebook, "keydown", lambda: keys.press("x"), f"{CY}.on('add', look)", drawn))
     report("Keystroke to canvas, 100 nodes", keystrokes)
 
 
@@ -142,7 +153,7 @@ def test_pause(open_notebook: Any) -> None:
     for _ in range(7):
         notebook.press("Continue" if times else "Run", "running", "wait")
         pausing = "document.querySelector('.dz-run-status').textContent.startsWith('Pausing')"
-        times.append(timed(notebook, "click", notebook.button("Pause").click, pausing))
+        times.append(timed(notebook, "click", notebook.button("Pause").click, ON_WIDGET_CHANGE, pausing))
         notebook.press("Restart", "paused", "Start")
     expect(notebook.message).to_have_text("Paused before Start")
     report("Pause acknowledged, during a blocking node", times)

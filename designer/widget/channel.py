@@ -1,7 +1,7 @@
 """The kernel's end of the link to the browser. Every method may be called from any thread.
 
 The server drops messages that come too fast, so everything travels in numbered frames at a bounded rate, and a page
-that misses one asks for all the topics again.
+that misses one asks for all the topics again. In between, a frame has only what has changed in them.
 """
 
 import logging
@@ -17,6 +17,7 @@ from pydantic_core import to_jsonable_python
 
 from designer.errors import DesignerError, UsageError
 from designer.state.values.collector import collector_paused
+from designer.widget.differences import Change, differences
 from designer.widget.protocol import Event, Request, Sync, Topic
 
 _FRAME_SECONDS = 0.02
@@ -45,6 +46,7 @@ class Channel:
         self._sent_at = 0.0
         self._latest: dict[str, tuple[Topic, Any]] = {}
         """Each topic's last value, and its JSON form."""
+        self._sent: dict[str, Any] = {}
         self._has_page = self._resends = False
         self.handle(Sync, self._sync)
 
@@ -68,13 +70,12 @@ class Channel:
     def emit(self, event: Event) -> None:
         """Send an event at once, without waiting for the topics. It is for a request's handler, not for bursts."""
         with self._sending:
-            self._send_frame({}, [[type(event).__name__, _jsonable(event)]], None)
+            self._send_frame(events=[[type(event).__name__, _jsonable(event)]])
         # A kernel sends from another thread, which a busy one starves. Flushing its stream waits for that thread.
         sys.stdout.flush()
 
     def receive(self, message: dict[str, Any]) -> None:
         """Carry out one request from the browser."""
-        self._has_page = True
         outcome: Future[object] = Future()
         try:
             result = self._dispatch(message["name"], message["params"])
@@ -126,14 +127,23 @@ class Channel:
                     self._start_timer(_QUIET_SECONDS)
             # Until a page asks, topics are only made ready, which overlaps with its loading.
             fresh = [name for name in sorted(changed & self._providers.keys()) if self._refresh(name)]
+            self._has_page |= resends or reply is not None
             if not self._has_page or (changed and not (fresh or reply or resends)):
                 return
-            topics = {name: self._latest[name][1] for name in (self._latest if resends else fresh)}
-            self._send_frame(topics, [], reply)
+            topics: dict[str, Any] = {}
+            changes: dict[str, list[Change]] = {}
+            for name in self._latest if resends else fresh:
+                value = self._latest[name][1]
+                if resends or name not in self._sent:
+                    topics[name] = value
+                else:
+                    changes[name] = list(differences(self._sent[name], value))
+                self._sent[name] = value
+            self._send_frame(topics=topics, changes=changes, reply=reply)
 
-    def _send_frame(self, topics: dict[str, Any], events: list[Any], reply: dict[str, Any] | None) -> None:
+    def _send_frame(self, **parts: object) -> None:
         self._frames += 1
-        self._send({"frame": self._frames, "topics": topics, "events": events, "reply": reply})
+        self._send({"frame": self._frames, "topics": {}, "changes": {}, "events": [], "reply": None} | parts)
 
     def _refresh(self, name: str) -> bool:
         """Whether the topic has a new value."""

@@ -1,7 +1,9 @@
 """A real IPython shell in this process, and a page that speaks the protocol to a widget without a browser."""
 
 import builtins
+import json
 import sys
+from copy import deepcopy
 from itertools import count
 
 import pytest
@@ -13,6 +15,19 @@ from designer.widget import frontend
 
 class Refused(Exception):
     pass
+
+
+def changed(value, changes):
+    root = [deepcopy(value)]
+    for path, *change in changes:
+        holder, key = root, 0
+        for part in path:
+            holder, key = holder[key], part
+        if len(change) == 1:
+            holder[key] = change[0]
+        else:
+            holder[key][change[0] : change[1]] = change[2]
+    return root[0]
 
 
 class Page:
@@ -57,8 +72,11 @@ class Page:
         self.SawCell(buffer=buffer, id=id, text=text)
 
     def _receive(self, frame):
-        self.frames.append(frame)
+        frame = json.loads(json.dumps(frame))
         self.topics.update(frame["topics"])
+        for name in frame["changes"].keys() & self.topics.keys():
+            self.topics[name] = changed(self.topics[name], frame["changes"][name])
+        self.frames.append(frame)
 
 
 class Kernel:

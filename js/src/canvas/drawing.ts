@@ -56,6 +56,8 @@ function itemsOf(view: CanvasView | undefined): Item[] {
   ];
 }
 
+const TYPING_PAUSE_MS = 400;
+
 export class Drawing {
   readonly view = computed(() => this.editor.link.topic("CanvasView").value);
   readonly items = computed(() => new Map(itemsOf(this.view.value).map((item) => [idOf(item), item])));
@@ -66,6 +68,8 @@ export class Drawing {
   readonly showsState = signal(true);
   /** The arrangement that the last Tidy replaced. */
   readonly untidy = signal<Positions | null>(null);
+
+  private dueSave: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly editor: Editor) {
     editor.closed.addEventListener("abort", this.keepSavedPositionsCurrent());
@@ -98,10 +102,12 @@ export class Drawing {
 
   /** Saves every position, so that a reload shows this very picture. `moved` may name elements about to be added. */
   place(moved: Positions = {}): void {
+    clearTimeout(this.dueSave);
     this.editor.savePositions({ ...this.positions(), ...moved });
   }
 
   async tidy(): Promise<void> {
+    clearTimeout(this.dueSave);
     this.untidy.value = this.positions();
     this.editor.savePositions(null);
     await this.editor.link.request("Tidy", {});
@@ -115,9 +121,12 @@ export class Drawing {
       const now = { path: JSON.stringify(this.view.value.path), ids: JSON.stringify(this.boxes.value.map(idOf)) };
       const before = last;
       last = now;
-      if (before?.path !== now.path) this.untidy.value = null;
-      else if (before.ids !== now.ids && Object.keys(this.editor.positions.peek()).length > 0) {
-        queueMicrotask(() => this.place());
+      if (before?.path !== now.path) {
+        clearTimeout(this.dueSave);
+        this.untidy.value = null;
+      } else if (before.ids !== now.ids && Object.keys(this.editor.positions.peek()).length > 0) {
+        clearTimeout(this.dueSave);
+        this.dueSave = setTimeout(() => this.editor.link.alive.peek() && this.place(), TYPING_PAUSE_MS);
       }
     });
   }

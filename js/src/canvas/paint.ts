@@ -21,6 +21,7 @@ export function gripSpot({ x, y, width }: Place): Point {
 export class Painter {
   private readonly pen: CanvasRenderingContext2D;
   private zoom = 1;
+  private isBlank = true;
 
   constructor(
     private readonly canvas: HTMLCanvasElement,
@@ -35,7 +36,9 @@ export class Painter {
     const size = [Math.round(width * ratio), Math.round(height * ratio)] as const;
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     pen.resetTransform();
-    pen.clearRect(0, 0, ...size);
+    // Clearing even a blank canvas has the browser copy and composite it again.
+    if (!this.isBlank) pen.clearRect(0, 0, ...size);
+    this.isBlank = true;
     pen.setTransform(ratio * zoom, 0, 0, ratio * zoom, ratio * pan.x, ratio * pan.y);
     pen.textAlign = "center";
     pen.textBaseline = "middle";
@@ -128,6 +131,7 @@ export class Painter {
 
   private text(text: string, at: Point, font: string, colour: string, widest?: number): void {
     this.pen.font = font;
+    this.isBlank = false;
     this.pen.fillStyle = colour;
     this.pen.fillText(text, at.x, at.y, widest);
   }
@@ -143,11 +147,13 @@ export class Painter {
   }
 
   private fill(colour: string): void {
+    this.isBlank = false;
     this.pen.fillStyle = colour;
     this.pen.fill();
   }
 
   private stroke(colour: string, width: number): void {
+    this.isBlank = false;
     this.pen.strokeStyle = colour;
     this.pen.lineWidth = width;
     this.pen.stroke();

@@ -10,6 +10,7 @@ import { type ElementRef, idOf } from "./elements";
 import type { RunActions, RunOverlay } from "./overlay";
 import { Painter } from "./paint";
 import { Pointer } from "./pointer";
+import "./renderLoop";
 import { SCOPE_TITLE, Scene, shapesOf } from "./scene";
 import { readLook, stylesheet } from "./style";
 import { Viewport, ZOOM_RANGE } from "./viewport";

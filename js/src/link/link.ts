@@ -1,6 +1,7 @@
 // The browser's end of designer/widget/channel.py.
 import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { Events, Requests, Topics } from "../protocol";
+import { type Change, changed } from "./differences";
 import type { Model, Wire } from "./model";
 
 const SLOW_MS = 1500;
@@ -9,6 +10,8 @@ const ENDED = "This editor has lost its kernel. Run its cell again.";
 interface Frame {
   frame: number;
   topics: Partial<Topics>;
+  /** To topics as the frame before this one left them. */
+  changes: Partial<Record<keyof Topics, Change[]>>;
   events: [string, unknown][];
   reply: { id: string; value?: unknown; error?: string } | null;
 }
@@ -25,6 +28,8 @@ export class Link {
   readonly slow = computed(() => this.overdue.value > 0);
   private readonly overdue = signal(0);
   private readonly topics = new Map<string, Signal<unknown>>();
+  /** The topics that have come whole since the last gap, to which changes can be applied. */
+  private readonly current = new Set<string>();
   private readonly listeners = new Set<{ name: string; listener: (event: never) => void }>();
   private readonly waiting = new Map<string, { resolve(value: never): void; reject(error: Refusal): void }>();
   // Replies reach every page that shows the widget.
@@ -84,11 +89,19 @@ export class Link {
     this.request("Sync", {}).catch(() => {});
   }
 
-  private receive({ frame, topics, events, reply }: Frame): void {
+  private receive({ frame, topics, changes, events, reply }: Frame): void {
     const missed = this.lastFrame !== undefined && frame !== this.lastFrame + 1;
     this.lastFrame = frame;
+    if (missed) this.current.clear();
     batch(() => {
-      for (const [name, value] of Object.entries(topics)) this.slot(name).value = value;
+      for (const [name, value] of Object.entries(topics)) {
+        this.slot(name).value = value;
+        this.current.add(name);
+      }
+      for (const [name, list] of Object.entries(changes)) {
+        const slot = this.slot(name);
+        if (this.current.has(name)) slot.value = list.reduce((value, each) => changed(value, each), slot.peek());
+      }
       for (const [name, event] of events) {
         for (const entry of this.listeners) if (entry.name === name) entry.listener(event as never);
       }

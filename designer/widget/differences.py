@@ -1,0 +1,35 @@
+"""Describe how a topic's JSON has changed, so that a keystroke sends a few nodes and not the whole picture."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Path = tuple[str | int, ...]
+Change = tuple[Path, Any] | tuple[Path, int, int, list[Any]]
+"""Set what is at the path; or in the list there, replace `[start:stop]` with some items."""
+
+
+def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
+    """Fields keep their types, so 1 and True may count as the same."""
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        for key, value in new.items():
+            yield from differences(old[key], value, (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        start = _alike_from_the_start(old, new)
+        end = _alike_from_the_start(old[start:][::-1], new[start:][::-1])
+        if len(old) == len(new) and _most_alike(old, new):
+            for at in range(start, len(new) - end):
+                yield from differences(old[at], new[at], (*path, at))
+        else:
+            yield path, start, len(old) - end, new[start : len(new) - end]
+    else:
+        yield path, new
+
+
+def _alike_from_the_start(old: list[Any], new: list[Any]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
+def _most_alike(old: list[Any], new: list[Any]) -> bool:
+    return 2 * sum(a == b for a, b in zip(old, new, strict=True)) >= len(new) - 1
