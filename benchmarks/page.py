@@ -11,6 +11,8 @@ from tests.browser.notebook import CELLS, PANEL
 SETUP = (
     "import threading\nfrom designer import Define, Designer, E, V\nrelease = threading.Event()\ndef step(n): return n"
 )
+PACE_MS = 200
+"""Between one action and the next, as for a quick typist."""
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 CY = "[...document.querySelectorAll('.jp-OutputArea div')].findLast(each => each._cyreg)?._cyreg.cy"
 ROOT = "document.querySelector('[data-designer]')"
@@ -50,6 +52,7 @@ def timed(notebook: Any, event: str, act: Any, listen: str, condition: str) -> f
             window.timing = shown.then(() => {PAINTED}).then(async () => performance.now() - (await started).timeStamp);
         }}"""
     )
+    notebook.page.wait_for_timeout(PACE_MS)
     act()
     return notebook.page.evaluate("window.timing")
 
@@ -89,27 +92,47 @@ view.set_layout(name="dagre")
 view"""
 
 
+def with_tree(open_notebook: Any, nodes: int, cell: str) -> Any:
+    notebook = open_notebook(SETUP, tree(nodes), cell, run=False)
+    notebook.run_cell(0)
+    notebook.run_cell(1)
+    notebook.command("notebook:hide-cell-code")
+    notebook.evaluate("import ipycytoscape")
+    return notebook
+
+
 def test_first_paint(open_notebook: Any) -> None:
-    medians = {}
-    for name, nodes, cell in [
-        ("ours", 300, "Designer(Tree)"),
-        ("ipycytoscape", 300, IPYCYTOSCAPE),
-        ("ours", 1000, "Designer(Tree)"),
-    ]:
-        notebook = open_notebook(SETUP, tree(nodes), cell, run=False)
-        notebook.run_cell(0)
-        notebook.run_cell(1)
-        notebook.command("notebook:hide-cell-code")
-        notebook.evaluate("import ipycytoscape")
-        first, *later = [first_paint(notebook, 2, nodes) for _ in range(4)]
-        report(f"First paint of {nodes:,} nodes, {name}: in a new page", [first])
-        report("  and on running the cell again", later)
-        medians[name, nodes] = first, median(later)
-        if nodes == 1000:
-            Canvas(notebook).surface.focus()
-            report("  step to highlight there", [step_to(notebook, f"n{n}") for n in (0, 1, 5, 21, 85)])
-    ratios = [theirs / ours for ours, theirs in zip(medians["ours", 300], medians["ipycytoscape", 300], strict=True)]
-    print(f"\n  ipycytoscape takes {ratios[0]:.1f} and {ratios[1]:.1f} times as long")
+    paints: dict[str, list[list[float]]] = {"Designer(Tree)": [], IPYCYTOSCAPE: []}
+    for cell in [*paints] * 5:
+        notebook = with_tree(open_notebook, 300, cell)
+        paints[cell].append([first_paint(notebook, 2, 300) for _ in range(2)])
+        notebook.close()
+    for when, title in enumerate(["in a new page", "on running the cell again"]):
+        ours, theirs = ([times[when] for times in pages] for pages in paints.values())
+        report(f"First paint of 300 nodes, {title}", ours)
+        report(f"  ipycytoscape, which takes {median(theirs) / median(ours):.1f} times as long", theirs)
+
+
+def test_a_large_graph(open_notebook: Any) -> None:
+    notebook = with_tree(open_notebook, 1000, "Designer(Tree)")
+    first, *later = [first_paint(notebook, 2, 1000) for _ in range(4)]
+    report("First paint of 1,000 nodes, in a new page", [first])
+    report("  on running the cell again", later)
+    Canvas(notebook).surface.focus()
+    report("  step to highlight there", [step_to(notebook, f"n{n}") for n in (0, 1, 5, 21, 85)])
+
+
+def typing_a_name(notebook: Any, listen: str, shown: str) -> list[float]:
+    """`shown` is a condition on `name`, the name of the cell's last node, which grows by a letter each time."""
+    keys = notebook.page.keyboard
+    notebook.cell_editor(1).click()
+    keys.press("Control+End")
+    keys.insert_text("\n    V('x')")
+    keys.press("ArrowLeft")
+    keys.press("ArrowLeft")
+    notebook.page.wait_for_function(f"name => {shown}", arg="x")
+    conditions = (f"(name => {shown})('{'x' * length}')" for length in range(2, 23))
+    return [timed(notebook, "keydown", lambda: keys.press("x"), listen, each) for each in conditions]
 
 
 def test_editing_and_stepping(open_notebook: Any) -> None:
@@ -121,8 +144,8 @@ def test_editing_and_stepping(open_notebook: Any) -> None:
     canvas.press("Control+f")
     canvas.type("n50")
     canvas.expect_selected("n50")
-    gestures, keystrokes = [], []
-    for number in range(9):
+    gestures = []
+    for number in range(21):
         canvas.press("F2")
         keys.insert_text(name := f"renamed{number}")
         written = f"{CELLS}[1].getSource().includes('{name}')"
@@ -132,18 +155,34 @@ def test_editing_and_stepping(open_notebook: Any) -> None:
         canvas.expect_selected(name)
     report("Gesture to cell text, 100 nodes", gestures)
 
-    report("Step to highlight", [step_to(notebook, f"n{n}") for n in range(11)])
+    report("Step to highlight", [step_to(notebook, f"n{n}") for n in range(21)])
 
-    notebook.cell_editor(1).click()
-    keys.press("Control+End")
-    keys.insert_text("\n    V('x')")
-    keys.press("ArrowLeft")
-    keys.press("ArrowLeft")
-    canvas.expect("x")
-    for length in range(2, 11):
-        drawn = f"{CY}.getElementById('node:{'x' * length}').nonempty()"
-        keystrokes.append(timed(notebook, "keydown", lambda: keys.press("x"), f"{CY}.on('add', look)", drawn))
-    report("Keystroke to canvas, 100 nodes", keystrokes)
+    drawn = f"{CY}.getElementById('node:' + name).nonempty()"
+    report("Keystroke to canvas, 100 nodes", typing_a_name(notebook, f"{CY}.on('add', look)", drawn))
+
+
+ECHO = """\
+import anywidget
+class Echo(anywidget.AnyWidget):
+    _esm = '''export default { render({ model, el }) {
+        const cell = model.widget_manager.context.model.sharedModel.cells[1];
+        cell.changed.connect((_, change) => change.sourceChange && model.send(cell.getSource()));
+        model.on("msg:custom", (line) => el.replaceChildren(line));
+        el.id = "echo";
+        el.append("ready");
+    } }'''
+echo = Echo()
+echo.on_msg(lambda _, text, __: echo.send(text.splitlines()[-1]))
+echo"""
+
+
+def test_what_jupyter_alone_takes(open_notebook: Any) -> None:
+    """A widget that only shows the line being typed, by way of the kernel."""
+    notebook = open_notebook(SETUP, chain(100), ECHO)
+    expect(notebook.page.locator("#echo")).to_have_text("ready")
+    listen = "new MutationObserver(look).observe(window.echo, { childList: true })"
+    times = typing_a_name(notebook, listen, "window.echo.textContent.includes(`'${name}'`)")
+    report("Keystroke to a widget that only echoes it", times)
 
 
 def test_pause(open_notebook: Any) -> None:

@@ -167,6 +167,8 @@ class Notebook:
         (self.page if whole_page else self.widget).screenshot(path=f"{self._pictures}-{name}.png")
 
     def close(self):
+        if self.page.is_closed():
+            return
         try:
             self.screenshot("end", whole_page=True)
             self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")

@@ -84,6 +84,11 @@ def around(boxes: Iterable[Box]) -> Box:
     return spanning(Point(min(lefts), min(tops)), Point(max(rights), max(bottoms)))
 
 
+def _on_curve(start: Point, control: Point, end: Point, t: float) -> Point:
+    a, c, b = (1 - t) ** 2, 2 * t * (1 - t), t**2
+    return Point(a * start.x + c * control.x + b * end.x, a * start.y + c * control.y + b * end.y)
+
+
 @dataclass(frozen=True, slots=True)
 class Route:
     """A curve from one box to another, as cytoscape.js draws an `unbundled-bezier` edge.
@@ -121,15 +126,14 @@ class Route:
         """The curve as a line of short pieces."""
         if not self.controls:
             return [self.start, self.end]
-        along = (a.towards(c, t).towards(c.towards(b, t), t) for a, c, b in self.curves() for t in _SAMPLES)
+        along = (_on_curve(*curve, t) for curve in self.curves() for t in _SAMPLES)
         return [self.start, *along]
 
     def at(self, share: float) -> Point:
         """The point that far along, counting each quadratic curve as equally long."""
         curves = list(self.curves())
         index = min(int(share * len(curves)), len(curves) - 1)
-        (a, c, b), t = curves[index], share * len(curves) - index
-        return a.towards(c, t).towards(c.towards(b, t), t)
+        return _on_curve(*curves[index], share * len(curves) - index)
 
     def bends(self) -> list[tuple[float, float]]:
         """Each control point's weight and distance, for cytoscape.js with `edge-distances: node-position`."""
@@ -150,11 +154,10 @@ class Obstacles:
     """Boxes sorted along both axes. A search scans the axis on which fewer are in range."""
 
     def __init__(self, boxes: Iterable[Box] = ()) -> None:
-        self._by_x: list[Box] = []
-        self._by_y: list[Box] = []
-        self._widest = self._tallest = -inf
-        for box in boxes:
-            self.add(box)
+        boxes = list(boxes)
+        self._by_x, self._by_y = sorted(boxes, key=_X), sorted(boxes, key=_Y)
+        self._widest = max((box.width for box in boxes), default=-inf)
+        self._tallest = max((box.height for box in boxes), default=-inf)
 
     def add(self, box: Box) -> None:
         insort(self._by_x, box, key=_X)

@@ -78,13 +78,9 @@ class Router:
 
     def _place_label(self, route: Route, size: Size) -> Point:
         """Beside the curve where it runs level, otherwise on it; at the middle unless something is there."""
-        places = []
-        for share in (0.5, 0.62, 0.38, 0.74, 0.26):
-            at, ahead = route.at(share), route.at(share + 0.01)
-            is_level = abs(ahead.y - at.y) < abs(ahead.x - at.x) / 4
-            side = DOWN if at.y > max(route.source.bottom, route.target.bottom) else UP
-            places.append(Box(at.x, at.y + (side * (size[1] / 2 + 4) if is_level else 0), *size))
-        place = next(filter(self._occupied.is_free, places), places[0])
+        places = (_label_box(route, share, size) for share in (0.5, 0.62, 0.38, 0.74, 0.26))
+        first = next(places)
+        place = next(filter(self._occupied.is_free, chain([first], places)), first)
         self._occupied.add(place.grown(2))
         return place.centre
 
@@ -118,6 +114,13 @@ class Router:
             y += side * room
         # With this many arcs in one place, they share a level.
         yield y
+
+
+def _label_box(route: Route, share: float, size: Size) -> Box:
+    at, ahead = route.at(share), route.at(share + 0.01)
+    is_level = abs(ahead.y - at.y) < abs(ahead.x - at.x) / 4
+    side = DOWN if at.y > max(route.source.bottom, route.target.bottom) else UP
+    return Box(at.x, at.y + (side * (size[1] / 2 + 4) if is_level else 0), *size)
 
 
 def _direct(source: Box, target: Box, *, is_return: bool) -> Iterator[Controls]:

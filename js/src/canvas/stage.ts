@@ -6,11 +6,11 @@ import type { Editor } from "../editor";
 import type { Place } from "../protocol";
 import { type Actions, actionsOf, type Destination } from "./actions";
 import { type Box, type BoxRef, type Drawing, drawingOf, isNode, nodeRef, type Point, type ScopeItem } from "./drawing";
+import { skipFirstTriggers } from "./economies";
 import { type ElementRef, idOf } from "./elements";
 import type { RunActions, RunOverlay } from "./overlay";
 import { Painter } from "./paint";
 import { Pointer } from "./pointer";
-import "./renderLoop";
 import { SCOPE_TITLE, Scene, shapesOf } from "./scene";
 import { readLook, stylesheet } from "./style";
 import { Viewport, ZOOM_RANGE } from "./viewport";
@@ -62,6 +62,7 @@ export class Stage {
       layout: { name: "preset" },
       ...ZOOM_RANGE,
     });
+    skipFirstTriggers(this.cy);
     this.under = new Painter(layers.under, look);
     this.over = new Painter(layers.over, look);
     this.viewport = new Viewport(this.cy);

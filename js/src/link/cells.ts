@@ -7,7 +7,7 @@ import { type Cell, findCell, type Notebook, writeCell } from "./notebook";
 const METADATA_KEY = "designer";
 
 export class CellSync {
-  /** False until the kernel has been told what the cells hold, so that no picture is drawn only to be replaced. */
+  /** False until the kernel knows what the cells hold, so that no picture is drawn only to be replaced. */
   readonly ready = signal(false);
   /** The buffers whose cells cannot be reached from this page. */
   readonly unreachable = signal<ReadonlySet<number>>(new Set());
@@ -96,6 +96,7 @@ export class CellSync {
     // The text of a lost cell may be pasted, or written by the magic, into any other.
     const isSeeking = pairs.some(([, cell]) => !cell);
     this.watch(new Set(isSeeking ? this.notebook?.cells : pairs.flatMap(([, cell]) => cell ?? [])));
+    if (pairs.every(([wanted, cell]) => cell && tellsNothingNew(cell, wanted))) this.ready.value = true;
     let behind = false;
     for (const [{ buffer, id, text, replaces }, cell] of pairs) {
       if (!cell) continue;
@@ -127,12 +128,17 @@ export class CellSync {
   }
 }
 
+function tellsNothingNew(cell: Cell, wanted: CellText): boolean {
+  const notes = canonical(cell.getMetadata(METADATA_KEY));
+  return cell.getSource() === wanted.text && (notes === undefined || notes === canonical(wanted.notes));
+}
+
 function isEmpty(record: object): boolean {
   return Object.keys(record).length === 0;
 }
 
 /** Saving a notebook sorts its keys. */
-function canonical(value: unknown): string {
+function canonical(value: unknown): string | undefined {
   return JSON.stringify(value, (_, each) =>
     each && typeof each === "object" && !Array.isArray(each)
       ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))

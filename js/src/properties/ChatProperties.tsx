@@ -1,5 +1,4 @@
 import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
 import { actionsOf } from "../canvas/actions";
 import type { NodeItem } from "../canvas/drawing";
 import { useEditor } from "../editor";
@@ -21,11 +20,10 @@ const PLAIN_STRING = /^(["'])([^"'\\\n]*)\1$/;
 export function useChat(node: string): ChatView | undefined {
   const editor = useEditor();
   // Not the picture, which stays as it is when the call is written in another cell.
-  const code = editor.link.topic("DocumentState").value;
+  const version = editor.link.topic("DocumentState").value?.version;
   const run = editor.link.topic("RunState").value;
-  const asked = useSignal(0);
-  useEffect(() => void asked.value++, [code, run?.status === "running" ? null : run?.revision]);
-  return useQuery("DescribeChat", { node }, asked.value).answer ?? undefined;
+  const moment = `${version} ${run?.status === "running" ? "" : run?.revision}`;
+  return useQuery("DescribeChat", { node }, moment).answer ?? undefined;
 }
 
 export function ChatProperties({ node, chat }: { node: NodeItem; chat: ChatView }) {

@@ -52,7 +52,7 @@ export class Query<T> {
 export function useQuery<Name extends keyof Requests>(
   name: Name,
   params: Requests[Name][0] | null,
-  revision?: number,
+  revision?: number | string,
 ): { answer: Requests[Name][1] | undefined; refusal: string | null } {
   const { link } = useEditor();
   const query = useMemo(() => new Query<Requests[Name][1]>(), []);

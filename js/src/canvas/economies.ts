@@ -1,7 +1,4 @@
-/**
- * cytoscape asks for every animation frame for as long as it lives, which keeps the page from ever being idle. This
- * loop stops once there is nothing to draw. It replaces a private part, so check it against any new cytoscape.
- */
+/** Spares cytoscape work that shows nothing. This replaces private parts of it, so check them in any new version. */
 
 import cytoscape, { type Core } from "cytoscape";
 
@@ -24,6 +21,7 @@ interface Renderer {
 /** cytoscape sharpens its textures in the frames after a draw, and asks for another draw if that shows. */
 const FRAMES_AFTER_A_DRAW = 20;
 
+/** cytoscape's own loop asks for every frame for as long as it lives, so that the page is never idle. */
 function tick(renderer: Renderer, time: number): void {
   if (renderer.destroyed) return;
   if (!renderer.cy.batching()) {
@@ -55,3 +53,16 @@ prototype.redraw = function (options) {
   if (this.framesLeft === undefined) requestAnimationFrame((time) => tick(this, time));
   this.framesLeft = FRAMES_AFTER_A_DRAW;
 };
+
+interface Styler {
+  checkTriggers(element: { _private: { appliedInitStyle?: boolean } }, ...change: unknown[]): void;
+}
+
+/** Each property of a new element's style would clear caches, its own and its edges', that are still empty. */
+export function skipFirstTriggers(cy: Core): void {
+  const styler = cy.style() as unknown as Styler;
+  const check = styler.checkTriggers;
+  styler.checkTriggers = (element, ...change) => {
+    if (element._private.appliedInitStyle) check.call(styler, element, ...change);
+  };
+}
