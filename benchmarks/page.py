@@ -130,6 +130,7 @@ def typing_a_name(notebook: Any, listen: str, shown: str) -> list[float]:
     keys.insert_text("\n    V('x')")
     keys.press("ArrowLeft")
     keys.press("ArrowLeft")
+    notebook.page.evaluate(f"{PANEL}.content.outerNode.scrollBy(0, 650)")  # Brings the widget into view too.
     notebook.page.wait_for_function(f"name => {shown}", arg="x")
     conditions = (f"(name => {shown})('{'x' * length}')" for length in range(2, 23))
     return [timed(notebook, "keydown", lambda: keys.press("x"), listen, each) for each in conditions]

@@ -36,9 +36,10 @@ class Channel:
         self._send = send
         self._handlers: dict[str, tuple[type[Request[Any]], Callable[[Any], object]]] = {}
         self._providers: dict[str, Callable[[], Topic]] = {}
-        self._pending = threading.Lock()
+        self._pending = threading.Condition(threading.Lock())
         self._changed: set[str] = set()
-        self._timer: threading.Timer | None = None
+        self._timer: threading.Thread | None = None
+        self._deadline: float | None = None
         self._due = False
         self._closed = False
         self._sending = threading.RLock()
@@ -91,8 +92,7 @@ class Channel:
     def close(self) -> None:
         with self._pending:
             self._closed = True
-            if self._timer is not None:
-                self._timer.cancel()
+            self._pending.notify()
         self._handlers.clear()
 
     def _sync(self, _: Sync) -> None:
@@ -106,12 +106,29 @@ class Channel:
         return handler(kind.model_validate(params))
 
     def _start_timer(self, seconds: float) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
-        if not self._closed:
-            self._timer = threading.Timer(seconds, self._flush)
-            self._timer.name, self._timer.daemon = "designer-frames", True
+        """One thread serves a whole burst: starting one for each frame would hold up the frame."""
+        self._deadline = time.monotonic() + seconds
+        self._pending.notify()
+        if self._timer is None and not self._closed:
+            self._timer = threading.Thread(target=self._flush_when_due, name="designer-frames", daemon=True)
             self._timer.start()
+
+    def _flush_when_due(self) -> None:
+        while self._wait_for_deadline():
+            try:
+                self._flush()
+            except Exception:
+                log.exception("A frame could not be sent.")
+
+    def _wait_for_deadline(self) -> bool:
+        with self._pending:
+            while self._deadline is not None and not self._closed:
+                if (left := self._deadline - time.monotonic()) <= 0:
+                    self._deadline = None
+                    return True
+                self._pending.wait(left)
+            self._timer = None
+            return False
 
     @collector_paused()
     def _flush(self, reply: dict[str, Any] | None = None) -> None:

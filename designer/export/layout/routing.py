@@ -43,6 +43,8 @@ class Router:
             return self._choose(source, target, _loops(source), label)
         pair = frozenset((source, target))
         self._links[pair] += 1
+        if not label[0] and self._are_side_by_side(source, target):
+            return Route(source, target)
         direct = _direct(source, target, is_return=self._links[pair] > 1)
         return self._choose(source, target, chain(direct, self._arcs(source, target, label)), label)
 
@@ -54,6 +56,12 @@ class Router:
         if writes:
             return self._choose(node, key, candidates, label)
         return self._choose(key, node, (controls[::-1] for controls in candidates), label)
+
+    def _are_side_by_side(self, source: Box, target: Box) -> bool:
+        """The commonest case, in which the search would also choose a straight line."""
+        left, right = source.right + MARGIN + 1, target.left - MARGIN - 1
+        is_level = source.y == target.y and target.left - source.right > TURN
+        return is_level and self._boxes.is_free(Box((left + right) / 2, source.y, right - left, 0))
 
     def _choose(self, source: Box, target: Box, candidates: Iterable[Controls], label: Size) -> Route:
         """The first candidate that misses every box, or the very first if the boxes leave no way."""

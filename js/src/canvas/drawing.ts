@@ -45,22 +45,36 @@ export function describe(item: Item): string {
   return `${item.access} of ${item.key} by ${item.node}`;
 }
 
-function itemsOf(view: CanvasView | undefined): Item[] {
-  if (!view) return [];
-  return [
-    ...view.nodes.map((node): Item => ({ ...node, type: "node" })),
-    ...view.keys.map((key): Item => ({ ...key, type: "key", annotation: key.type })),
-    ...view.edges.map((edge): Item => ({ ...edge, type: "edge" })),
-    ...view.bindings.map((binding): Item => ({ ...binding, type: "binding" })),
-    ...view.scopes.map((scope, index): Item => ({ ...scope, type: "scope", index })),
-  ];
+type Entry = [id: string, item: Item];
+const entryOf = (item: Item): Entry => [idOf(item), item];
+
+/** An element that an edit has not changed keeps its view object, and so its item. */
+const entries = new WeakMap<object, Entry>();
+
+function entriesOf<View extends object>(views: View[], itemOf: (view: View) => Item): Entry[] {
+  return views.map((view) => {
+    const entry = entries.get(view) ?? entryOf(itemOf(view));
+    entries.set(view, entry);
+    return entry;
+  });
+}
+
+function itemsOf(view: CanvasView | undefined): Map<string, Item> {
+  if (!view) return new Map();
+  return new Map([
+    ...entriesOf(view.nodes, (node) => ({ ...node, type: "node" })),
+    ...entriesOf(view.keys, (key) => ({ ...key, type: "key", annotation: key.type })),
+    ...entriesOf(view.edges, (edge) => ({ ...edge, type: "edge" })),
+    ...entriesOf(view.bindings, (binding) => ({ ...binding, type: "binding" })),
+    ...view.scopes.map((scope, index) => entryOf({ ...scope, type: "scope", index })),
+  ]);
 }
 
 const TYPING_PAUSE_MS = 400;
 
 export class Drawing {
   readonly view = computed(() => this.editor.link.topic("CanvasView").value);
-  readonly items = computed(() => new Map(itemsOf(this.view.value).map((item) => [idOf(item), item])));
+  readonly items = computed(() => itemsOf(this.view.value));
   readonly boxes = computed(() => [...this.items.value.values()].filter(isBox));
   readonly links = computed(() => [...this.items.value.values()].filter(isLink));
   readonly scopes = computed(() => [...this.items.value.values()].filter((item) => item.type === "scope"));
@@ -71,7 +85,7 @@ export class Drawing {
 
   private dueSave: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly editor: Editor) {
+  constructor(readonly editor: Editor) {
     editor.closed.addEventListener("abort", this.keepSavedPositionsCurrent());
   }
 

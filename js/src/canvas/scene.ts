@@ -1,7 +1,17 @@
 /** Keeps cytoscape's elements equal to the graph on show, touching only those that changed. */
 
 import type { Core, ElementDefinition } from "cytoscape";
-import { type Box, type Drawing, endsOf, keyRef, type Link, nodeRef, type ScopeItem } from "./drawing";
+import {
+  type Box,
+  type Drawing,
+  endsOf,
+  type Item,
+  isLink,
+  keyRef,
+  type Link,
+  nodeRef,
+  type ScopeItem,
+} from "./drawing";
 import { idOf } from "./elements";
 import type { RunOverlay } from "./overlay";
 
@@ -86,41 +96,55 @@ function contextShapes(drawing: Drawing, run: RunOverlay): Shape[] {
   return [...keyShapes, ...linkShapes];
 }
 
+/** The last shape of each item, with what it was made from besides the item. */
+const made = new WeakMap<Item, { from: string; shape: Shape }>();
+
+function remembered(item: Item, from: string, make: () => Shape): Shape {
+  const known = made.get(item);
+  if (known?.from === from) return known.shape;
+  const shape = make();
+  made.set(item, { from, shape });
+  return shape;
+}
+
 export function shapesOf(drawing: Drawing, run: RunOverlay): Shape[] {
   const taken = new Map(run.taken.map((edge) => [idOf({ ...edge, type: "edge" }), edge.last ? "taken last" : "taken"]));
   const showsState = drawing.showsState.value;
   const shapes = [...drawing.items.value].flatMap(([id, item]) => {
     if (!showsState && (item.type === "key" || item.type === "binding")) return [];
     if (item.type === "scope") return item.nodes.length > 0 ? scopeShape(item) : [];
-    return item.type === "node" || item.type === "key" ? boxShape(item, drawing, run) : linkShape(item, taken.get(id));
+    if (isLink(item)) return remembered(item, taken.get(id) ?? "", () => linkShape(item, taken.get(id)));
+    const from = [drawing.editor.positions.value[id], (item.type === "key" ? run.keys : run.nodes).get(item.name)];
+    return remembered(item, JSON.stringify(from), () => boxShape(item, drawing, run));
   });
   return showsState ? [...shapes, ...contextShapes(drawing, run)] : shapes;
 }
 
 export class Scene {
-  private drawn = new Map<string, string>();
+  private drawn = new Map<string, Shape>();
 
   constructor(private readonly cy: Core) {}
 
   show(shapes: Shape[]): void {
-    const wanted = new Map(shapes.map((shape) => [shape.data.id, JSON.stringify(shape)]));
-    this.cy.batch(() => {
-      this.cy
-        .elements()
-        .filter((element) => !wanted.has(element.id()))
-        .remove();
+    const { cy, drawn } = this;
+    this.drawn = new Map(shapes.map((shape) => [shape.data.id, shape]));
+    cy.batch(() => {
+      const gone = cy.collection();
+      for (const id of drawn.keys()) if (!this.drawn.has(id)) gone.merge(cy.getElementById(id));
+      gone.remove();
       const fresh: Shape[] = [];
       for (const shape of shapes) {
-        const { id, source: _source, target: _target, ...data } = shape.data;
-        const element = this.cy.getElementById(id);
-        if (element.empty()) fresh.push(shape);
-        else if (this.drawn.get(id) !== wanted.get(id)) {
+        const [element, before] = [cy.getElementById(shape.data.id), drawn.get(shape.data.id)];
+        // cytoscape keeps the objects that it is given, and changes them as the user drags.
+        if (element.empty())
+          fresh.push({ ...shape, data: { ...shape.data }, position: shape.position && { ...shape.position } });
+        else if (before !== shape && JSON.stringify(before) !== JSON.stringify(shape)) {
+          const { id: _id, source: _source, target: _target, ...data } = shape.data;
           element.data(data).classes(shape.classes);
           if (shape.position && !element.grabbed()) element.position(shape.position);
         }
       }
-      this.cy.add(fresh);
+      if (fresh.length > 0) cy.add(fresh);
     });
-    this.drawn = wanted;
   }
 }
