@@ -33,6 +33,7 @@ def cases(nodes: int) -> dict[str, Callable[[], object]]:
         "Connect": partial(source.apply, Connect(source="n1", target="n9", mapping="_")),
         "RenameNode": partial(source.apply, RenameNode(name="n5", to="new")),
         "RemoveNode": partial(source.apply, RemoveNode(name="n5")),
+        "remove 20 nodes": partial(source.apply, *(RemoveNode(name=name) for name in twenty)),
         "copy and Paste 20 nodes": lambda: source.apply(Paste(text=source.copy(twenty))),
     }
     with suppress(ImportError):

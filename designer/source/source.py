@@ -204,8 +204,7 @@ class Source:
 
     def copy(self, nodes: Iterable[str]) -> str:
         """These nodes, their reads and writes and the edges between them, as Python for `Paste`."""
-        empty, edits = copying(Draft(self._module, self._reading, self._last), nodes)
-        return parse(empty).apply(*edits).text
+        return copying(Draft(self._module, self._reading, self._last), nodes)
 
     def apply(self, *edits: Edit) -> "Source":
         """Make all the edits in order, or raise `EditError` with the reason why one cannot be written exactly."""

@@ -143,6 +143,12 @@ def test_pasting_into_another_kind_of_graph_keeps_the_kind_of_edges():
     assert edited(block("pass"), Paste(text=copied)) == block('V("a", f)\nE("a->b", type="flow")')
 
 
+def test_edges_pasted_into_a_last_scope_and_after_it_keep_their_indentation():
+    before = 'with Define("G", type="decision") as G:\n    with Scope("flow"):\n        E("a->b")\n'
+    after = edited(before, Paste(text='E("c->a")\nE("b->d", type="flow")'))
+    assert after == before + '        E("b->d")\n    E("c->a")\n'
+
+
 def test_bare_lines_can_be_pasted_and_connect_to_nodes_that_are_there():
     after = edited(block('V("a")'), Paste(text="    V('b', g)\r\n    E('a->b')\r\n"))
     assert after == block('V("a")\nV("b", g)\nE("a->b")')

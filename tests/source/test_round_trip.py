@@ -5,10 +5,11 @@ from random import Random
 
 import pytest
 
-from designer.source import Disconnect, EditError, RemoveNode, RenameNode, parse, replacements, splice
+from designer.source import Disconnect, EditError, Paste, RemoveNode, RenameNode, parse, replacements, splice
 from tests.source.generated import Program, any_edit, comments_in, links_in, new_link, new_node
 
 SEEDS = range(int(os.environ.get("SOURCE_SEEDS", 120)))
+ENDS = ("Start", "End")
 
 
 def structure(graph, value):
@@ -61,6 +62,45 @@ def test_random_edits_run_as_parsed_and_leave_the_rest_of_the_text_alone():
             assert splice(source.text, replacements(source.text, edited.text)) == edited.text, context
             applied, source = applied + 1, edited
     assert applied > len(SEEDS) * 5
+
+
+def test_nodes_removed_together_leave_the_graph_and_the_comments_that_removing_each_leaves():
+    compared = 0
+    for seed in SEEDS:
+        random = Random(seed)
+        together = each = parse(Program(random).text)
+        declared = [name for name, node in each.nodes.items() if node.declared]
+        removals = [RemoveNode(name=name) for name in random.sample(declared, min(len(declared), 3))]
+        for removal in removals:
+            each = each.apply(removal)
+        together = together.apply(*removals)
+        assert structure(together.graph, lambda code: str) == structure(each.graph, lambda code: str), seed
+        assert comments_in(together.text) == comments_in(each.text), seed
+        compared += len(removals) > 1
+    assert compared > len(SEEDS) / 3
+
+
+def test_a_graph_pasted_into_another_keeps_its_nodes_links_and_the_order_of_its_bindings():
+    pasted = 0
+    for seed in SEEDS:
+        random = Random(seed)
+        original, home = (parse(Program(random).text) for _ in range(2))
+        home = home.apply(*(RenameNode(name=name, to=f"old_{name}") for name in home.nodes if name not in ENDS))
+        names = [name for name in original.nodes if name not in ENDS]
+        if names and (edited := attempt(home, Paste(text=original.copy(names)))):
+            assert_runs_as_parsed(edited)
+            assert part_of(edited, names) == part_of(original, names), seed
+            pasted += 1
+    assert pasted > len(SEEDS) / 2
+
+
+def part_of(source, names):
+    graph = source.graph
+    edges = {
+        (e.source, e.target, e.kind, e.mapping, str(e.cond)) for e in graph.edges if {e.source, e.target} <= {*names}
+    }
+    bindings = [[(b.key, b.mapping) for b in side[name]] for name in names for side in (graph.reads, graph.writes)]
+    return [str(graph.nodes[name].func) for name in names], edges, bindings
 
 
 def test_an_edit_to_one_node_leaves_the_statements_of_others_byte_for_byte():

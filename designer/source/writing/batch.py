@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from designer.graph import Problem
 from designer.source import edits
 from designer.source.errors import EditError
-from designer.source.writing import chats, clipboard, fields, links, nodes, scopes, settings
+from designer.source.writing import bulk, chats, clipboard, fields, links, nodes, scopes, settings
 from designer.source.writing.draft import Draft
 
 
 def _paste(draft: Draft, edit: edits.Paste) -> None:
-    for part in clipboard.pasting(draft, edit.text):
-        _apply_one(draft, part)
+    bulk.add_all(draft, clipboard.pasting(draft, edit.text))
 
 
 _WRITERS: dict[type, Callable[[Draft, Any], None]] = {
@@ -22,7 +22,7 @@ _WRITERS: dict[type, Callable[[Draft, Any], None]] = {
     edits.SetChatOption: chats.set_chat_option,
     edits.SetPrompt: chats.set_prompt,
     edits.RenameNode: nodes.rename_node,
-    edits.RemoveNode: nodes.remove_node,
+    edits.RemoveNode: nodes.remove_nodes,
     edits.Connect: links.connect,
     edits.UpdateEdge: links.update_edge,
     edits.Disconnect: links.disconnect,
@@ -42,12 +42,18 @@ _WRITERS: dict[type, Callable[[Draft, Any], None]] = {
 }
 
 
-def apply_all(draft: Draft, batch: Iterable[edits.Edit]) -> None:
+def apply_all(draft: Draft, batch: Iterable[Any]) -> None:
     if error := draft.document.error:
         raise EditError(f"Line {error.lineno or 1} is not valid Python ({error.msg}). Mend it before editing.")
     before = _faults(draft)
-    for edit in batch:
-        _apply_one(draft, edit)
+    for kind, alike in groupby(batch, type):
+        run = list(alike)
+        if kind is edits.RemoveNode and _are_declared_and_distinct(draft, run):
+            nodes.remove_nodes(draft, *run)
+            draft.finish_edit()
+        else:
+            for edit in run:
+                _apply_one(draft, edit)
     # These stop the block itself, so writing one would leave a graph that can no longer be opened by running it.
     after = _faults(draft)
     known = {fault.message for fault in before}
@@ -55,6 +61,12 @@ def apply_all(draft: Draft, batch: Iterable[edits.Edit]) -> None:
     for fault in sorted(after, key=lambda fault: fault.message in known):
         if fault.code in grown:
             raise EditError(f"{fault.message} {fault.hint}".rstrip())
+
+
+def _are_declared_and_distinct(draft: Draft, removals: list[Any]) -> bool:
+    """Then removing one does not remove another, and they can go with one parse."""
+    declared = {name for name, node in draft.graph.nodes.items() if node.declared}
+    return len(declared.intersection(each.name for each in removals)) == len(removals)
 
 
 def _faults(draft: Draft) -> list[Problem]:

@@ -7,18 +7,18 @@ from itertools import count
 from designer.graph import Edge, Graph
 from designer.graph.mapping import format_mapping
 from designer.graph.model import END, START
-from designer.source.edits import AddNode, Connect, Edit
+from designer.source.edits import AddNode, Connect
 from designer.source.errors import EditError
 from designer.source.module import Module
 from designer.source.sites import ends, links_of
+from designer.source.writing.bulk import add_all
 from designer.source.writing.draft import Draft
 from designer.source.writing.guards import require_written_link, require_written_node
 from designer.source.writing.intent import own_label
 from designer.source.writing.nodes import renamed
 
 
-def copying(draft: Draft, names: Iterable[str]) -> tuple[str, list[Edit]]:
-    """An empty block, and the edits that put the nodes into it."""
+def copying(draft: Draft, names: Iterable[str]) -> str:
     chosen = {draft.node(name).name: name for name in names}
     for name in chosen:
         require_written_node(draft.reading, name)
@@ -27,10 +27,13 @@ def copying(draft: Draft, names: Iterable[str]) -> tuple[str, list[Edit]]:
             require_written_link(draft.reading, link)  # The text of its condition is not known.
     string = draft.style.string
     empty = f"with Define({string(draft.graph.name)}, type={string(draft.graph.kind)}):\n    pass\n"
-    return empty, list(_edits(draft.graph, chosen))
+    module = Module(empty, "The copied text", None)
+    copy = Draft(module, module.read(module.blocks[0]), None)
+    add_all(copy, _edits(draft.graph, chosen))
+    return copy.document.text
 
 
-def pasting(draft: Draft, text: str) -> list[Edit]:
+def pasting(draft: Draft, text: str) -> list[AddNode | Connect]:
     graph = _read(text, draft.reading.body.kind)
     taken = set(draft.graph.nodes)
     names = {}
@@ -61,7 +64,7 @@ def _read(text: str, kind: str) -> Graph:
     return reading.graph
 
 
-def _edits(graph: Graph, names: dict[str, str]) -> Iterator[Edit]:
+def _edits(graph: Graph, names: dict[str, str]) -> Iterator[AddNode | Connect]:
     links = [link for link in links_of(graph) if all(end.is_state or end.name in names for end in ends(link))]
     linked = {end.name for link in links for end in ends(link) if not end.is_state}
     for node in graph.nodes.values():

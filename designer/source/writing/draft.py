@@ -2,7 +2,8 @@
 
 import ast
 import builtins
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from designer.errors import choices
 from designer.graph import Graph, GraphBuilder, Node
@@ -29,6 +30,7 @@ class Draft:
         self.last = last
         self._position = module.blocks.index(reading.block) if reading else None
         self._imports: dict[tuple[str, str | None], None] = {}
+        self._gathered: list[Replacement] | None = None
         self._take(module, reading)
         self.intent = Intent(self.graph)
 
@@ -61,6 +63,9 @@ class Draft:
         return nodes[name]
 
     def write(self, changes: Iterable[Replacement]) -> None:
+        if self._gathered is not None:
+            self._gathered += changes
+            return
         text = splice(self.document.text, changes)
         if text == self.document.text:
             return
@@ -70,6 +75,17 @@ class Draft:
         if self._position is not None and self._position >= len(module.blocks):
             raise EditError("This edit would hide Define behind another name. Choose a different one.")
         self._take(module, None if self._position is None else module.read(module.blocks[self._position], self.last))
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """Make all the writes inside as one, with one parse. None of them may depend on another."""
+        gathered = self._gathered = []
+        try:
+            yield
+        finally:
+            self._gathered = None
+        # Where a scope ends, its new lines must come before those of the block around it.
+        self.write(sorted(gathered, key=lambda change: len(change.text.lstrip()) - len(change.text)))
 
     def switch_to_last_graph(self) -> None:
         self._position, self.last = len(self.module.blocks) - 1, None

@@ -24,14 +24,19 @@ from designer.source.writing.literals import replace_in_string
 
 
 def connect(draft: Draft, edit: Connect) -> None:
+    link, mapping_text = new_link(draft, edit)
+    _require_new(draft, link)
+    draft.intent.links.append(link)
+    draft.write(placing.declare(draft, link, mapping_text))
+
+
+def new_link(draft: Draft, edit: Connect) -> tuple[Link, str]:
+    """The link, and the text of its mapping."""
     source, target = _end(draft, edit.source), _end(draft, edit.target)
     mapping, mapping_text = _mapping(edit.mapping)
     cond = condition(draft, edit.cond)
     kind = edit.kind or ("decision" if cond else _kind_beside(draft.graph, source, target))
-    link = _link(source, target, kind, mapping, cond)
-    _require_new(draft, link)
-    draft.intent.links.append(link)
-    draft.write(placing.declare(draft, link, mapping_text))
+    return _link(source, target, kind, mapping, cond), mapping_text
 
 
 def disconnect(draft: Draft, edit: Disconnect) -> None:

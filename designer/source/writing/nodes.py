@@ -107,23 +107,23 @@ def rename_node(draft: Draft, edit: RenameNode) -> None:
     draft.write(changes)
 
 
-def remove_node(draft: Draft, edit: RemoveNode) -> None:
-    name, end = draft.node(edit.name).name, End(edit.name)
-    require_written_node(draft.reading, name)
-    require_unused_by_code(draft.reading, end)
-    sites = _declarations(draft, name)
-    for site in sites:
-        if not site.is_plain:
-            raise EditError(f"Part of {name!r} is computed, on line {site.statement.lineno}. Remove it in the code.")
-    intent = draft.intent
-    del intent.nodes[name]
-    intent.links = [link for link in intent.links if end not in ends(link)]
-    intent.set(**{role.lower(): role for role in (START, END) if getattr(draft.graph, role.lower()) == name})
-    placing.erase(
-        draft, [each for each in draft.reading.links if end in each.ends and each.side and each.site not in sites]
-    )
-    edges = [each.site for each in draft.reading.links if end in each.ends and not each.side]
-    placing.remove_sites(draft, [*_declarations(draft, name), *edges])
+def remove_nodes(draft: Draft, *edits: RemoveNode) -> None:
+    names, intent = [draft.node(edit.name).name for edit in edits], draft.intent
+    for name in names:
+        require_written_node(draft.reading, name)
+        require_unused_by_code(draft.reading, End(name))
+        for site in _declarations(draft, name):
+            if not site.is_plain:
+                line = site.statement.lineno
+                raise EditError(f"Part of {name!r} is computed, on line {line}. Remove it in the code.")
+        del intent.nodes[name]
+    gone, sites = set(map(End, names)), {site for name in names for site in _declarations(draft, name)}
+    intent.links = [link for link in intent.links if gone.isdisjoint(ends(link))]
+    intent.set(**{role.lower(): role for role in (START, END) if getattr(draft.graph, role.lower()) in names})
+    entries = [each for each in draft.reading.links if each.side and each.site not in sites]
+    placing.erase(draft, [each for each in entries if not gone.isdisjoint(each.ends)])
+    edges = [each.site for each in draft.reading.links if not each.side and not gone.isdisjoint(each.ends)]
+    placing.remove_sites(draft, [*(site for name in names for site in _declarations(draft, name)), *edges])
 
 
 def renamed(link: Link, names: dict[str, str]) -> Link:

@@ -2,7 +2,7 @@
 
 import ast
 
-from designer.graph import Binding, Edge, Kind
+from designer.graph import Binding, Edge, Graph, Kind
 from designer.graph.mapping import spreads
 from designer.source.calls import literal
 from designer.source.errors import EditError
@@ -16,35 +16,43 @@ from designer.source.writing.guards import require_unused_variable
 
 def declare(draft: Draft, link: Link, mapping: str) -> list[Replacement]:
     """`mapping` is the text to put after the ends, with its parentheses."""
-    earliest = max(draft.defined_by(link.cond), _end_of_rivals(draft, link))
+    host = host_of(draft, link)
+    return _add_entry(draft, *host, link, mapping) if host else [_add_statement(draft, link, mapping)]
+
+
+def host_of(draft: Draft, link: Link) -> tuple[Site, Side] | None:
+    """The V whose inputs or outputs would get a new link. None if it would get a statement of its own."""
     habit = draft.style.side(link)
+    can_use_e = all(map(fits_edge_string, ends(link))) and draft.known_spelling("E") is not None
+    if can_use_e and not habit:
+        return None
+    earliest = _earliest(draft, link)
     order: tuple[Side, Side] = ("inputs", "outputs") if habit == "inputs" else ("outputs", "inputs")
     hosts = [(site, side) for side in order for site in _hosts(draft, link, side, earliest)]
-    can_use_e = all(map(fits_edge_string, ends(link))) and draft.known_spelling("E") is not None
     # Removing the entry again would take an empty list with it, so one is filled only as a last resort.
     usable = [(site, side) for site, side in hosts if literal(site.call.arguments.get(side)) != []]
-    if usable and (habit or not can_use_e):
-        return _add_entry(draft, *usable[0], link, mapping)
-    if hosts and not can_use_e:
-        return _add_entry(draft, *hosts[0], link, mapping)
-    return [_add_statement(draft, link, mapping, earliest)]
+    if usable:
+        return usable[0]
+    return hosts[0] if hosts and not can_use_e else None
 
 
-def _end_of_rivals(draft: Draft, link: Link) -> int:
-    """Where order matters, a new link comes after those that it competes with."""
+def competes(graph: Graph, link: Link, other: Link | None) -> bool:
+    """Whether the order of two links changes what a run does."""
+    if isinstance(link, Binding):
+        return isinstance(other, Binding) and (other.node, other.access) == (link.node, link.access)
+    if not isinstance(other, Edge):
+        return False
+    if link.kind == "flow":
+        return other.target == link.target and (spreads(link.mapping) or spreads(other.mapping))
+    return graph.first_match and other.source == link.source and None not in (link.cond, other.cond)
 
-    def competes(other: Link | None) -> bool:
-        if isinstance(link, Binding):
-            return isinstance(other, Binding) and (other.node, other.access) == (link.node, link.access)
-        if not isinstance(other, Edge):
-            return False
-        if link.kind == "flow":
-            return other.target == link.target and (spreads(link.mapping) or spreads(other.mapping))
-        return draft.graph.first_match and other.source == link.source and None not in (link.cond, other.cond)
 
-    rivals = [each.site.statement for each in draft.reading.links if competes(each.link)]
-    rivals += [statement for other, statement in draft.reading.replay.links if competes(other)]
-    return max(map(draft.document.end, rivals), default=0)
+def _earliest(draft: Draft, link: Link) -> int:
+    """A new link comes after what its condition uses, and after the links that it competes with."""
+    reading, graph = draft.reading, draft.graph
+    rivals = [each.site.statement for each in reading.links if competes(graph, link, each.link)]
+    rivals += [statement for other, statement in reading.replay.links if competes(graph, link, other)]
+    return max([draft.defined_by(link.cond), *map(draft.document.end, rivals)])
 
 
 def _hosts(draft: Draft, link: Link, side: Side, earliest: int) -> list[Site]:
@@ -80,8 +88,8 @@ def _add_entry(draft: Draft, site: Site, side: Side, link: Link, mapping: str) -
     return set_argument(draft.document, site.call, side, f"[{entry}]")
 
 
-def _add_statement(draft: Draft, link: Link, mapping: str, earliest: int) -> Replacement:
-    reading = draft.reading
+def _add_statement(draft: Draft, link: Link, mapping: str) -> Replacement:
+    reading, earliest = draft.reading, _earliest(draft, link)
     late = [each for each in reading.links if draft.document.end(each.site.statement) >= earliest]
     if isinstance(link, Edge) and link.kind != reading.body.kind:
         near = [e.site for e in late if e.site.suite.kind == link.kind and set(e.ends) & set(ends(link))]

@@ -12,7 +12,7 @@ from designer.graph.grammar import STATE_PREFIXES
 from designer.source.calls import literal
 from designer.source.document import Document, suites
 from designer.source.reading import Reading
-from designer.source.sites import End, Link, Side
+from designer.source.sites import End, Link, LinkSite, Side
 from designer.source.writing.literals import quoted
 
 T = TypeVar("T")
@@ -55,13 +55,23 @@ class Style:
 
     def side(self, link: Link) -> Side | None:
         """Where links like this one are written: in `inputs`, in `outputs`, or as E for None."""
-        alike = [each for each in self._links if isinstance(each.link, Binding) == isinstance(link, Binding)]
-        if _commonest((each.side is None for each in alike or self._links), True):
-            return None
-        if isinstance(link, Binding):
-            return "inputs" if link.access == "read" else "outputs"
+        if isinstance(link, Edge):
+            return self._side_of_edges
+        return ("inputs" if link.access == "read" else "outputs") if self._binds_in_entries else None
+
+    @cached_property
+    def _side_of_edges(self) -> Side | None:
+        alike = [each for each in self._links if not isinstance(each.link, Binding)]
         default: Side = "outputs"
-        return _commonest((each.side for each in alike if each.side and isinstance(each.link, Edge)), default)
+        sides = (each.side for each in alike if each.side and isinstance(each.link, Edge))
+        return _commonest(sides, default) if self._are_entries(alike) else None
+
+    @cached_property
+    def _binds_in_entries(self) -> bool:
+        return self._are_entries([each for each in self._links if isinstance(each.link, Binding)])
+
+    def _are_entries(self, alike: list[LinkSite]) -> bool:
+        return _commonest((each.side is not None for each in alike or self._links), False)
 
     @cached_property
     def arrow(self) -> str:

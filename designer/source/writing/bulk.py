@@ -1,0 +1,58 @@
+"""Write many new nodes and links with few parses, since each parse takes time in proportion to the whole text."""
+
+import ast
+from collections import deque
+from collections.abc import Iterable
+
+from designer.source.edits import AddNode, Connect
+from designer.source.sites import Link, Site
+from designer.source.writing import links, nodes, placing
+from designer.source.writing.draft import Draft
+
+
+def add_all(draft: Draft, edits: Iterable[AddNode | Connect]) -> None:
+    """The edits are those of one graph: none is repeated, nodes come first, and each edge states its kind."""
+    waiting = deque(edits)
+    while waiting:
+        first = waiting[0]
+        if isinstance(first, AddNode) and _takes_two_writes(first):
+            nodes.add_node(draft, first)
+            waiting.popleft()
+        else:
+            # What replaces a lone `pass` must be there before anything can follow it.
+            suites = [draft.reading.body, *draft.reading.scopes]
+            most = 1 if any(isinstance(suite.statement.body[0], ast.Pass) for suite in suites) else len(waiting)
+            with draft.gathering():
+                (_add_nodes if isinstance(first, AddNode) else _add_links)(draft, waiting, most)
+        draft.finish_edit()
+
+
+def _takes_two_writes(edit: AddNode) -> bool:
+    return edit.is_break and bool(edit.for_each)
+
+
+def _add_nodes(draft: Draft, waiting: deque[AddNode | Connect], most: int) -> None:
+    for _ in range(most):
+        if not isinstance(edit := waiting[0], AddNode) or _takes_two_writes(edit):
+            return
+        nodes.add_node(draft, edit)
+        waiting.popleft()
+
+
+def _add_links(draft: Draft, waiting: deque[AddNode | Connect], most: int) -> None:
+    """Those that share a V with an earlier one, or must come after it, wait for the next parse."""
+    hosts: set[Site] = set()
+    earlier: list[Link] = []
+    later = []
+    for _ in range(most):
+        edit = waiting.popleft()
+        assert isinstance(edit, Connect)
+        link, _ = links.new_link(draft, edit)
+        host = placing.host_of(draft, link)
+        if (host and host[0] in hosts) or any(placing.competes(draft.graph, link, other) for other in earlier):
+            later.append(edit)
+        else:
+            links.connect(draft, edit)
+            hosts.update(host[:1] if host else ())
+        earlier.append(link)
+    waiting.extendleft(reversed(later))
