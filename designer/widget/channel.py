@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -73,7 +74,8 @@ class Channel:
         with self._sending:
             self._send_frame(events=[[type(event).__name__, _jsonable(event)]])
         # A kernel sends from another thread, which a busy one starves. Flushing its stream waits for that thread.
-        sys.stdout.flush()
+        with suppress(Exception):  # The stream is the user's to replace.
+            sys.stdout.flush()
 
     def receive(self, message: dict[str, Any]) -> None:
         """Carry out one request from the browser."""

@@ -6,6 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.canvas import Canvas
+
 SETUP = """\
 from designer import Define, E, V
 from designer.source import AddNode, RenameNode
@@ -130,6 +132,35 @@ def test_views_and_editors_agree_across_a_reload_and_a_rerun_saves_little(open_n
         notebook.command("@jupyter-widgets/jupyterlab-manager:saveWidgetState")
     assert "designerBundles" in json.dumps(json.loads(notebook.path.read_text())["metadata"]["widgets"])
     assert notebook.path.stat().st_size - size < 50_000
+
+
+LOSE_THE_NEXT_CHANGE = """\
+def lossy(frame):
+    if "CanvasView" in frame["changes"]:
+        del w.send
+    else:
+        type(w).send(w, frame)
+w.send = lossy"""
+IS_AT_REST = """() => new Promise(done => {
+    const ask = window.requestAnimationFrame;
+    let asked = 0;
+    window.requestAnimationFrame = callback => (asked++, ask(callback));
+    ask(() => ask(() => ask(() => { window.requestAnimationFrame = ask; done(asked === 0) })));
+})"""
+
+
+def test_the_picture_is_whole_again_after_a_lost_frame_and_then_asks_for_no_more_drawing(open_notebook):
+    notebook = open_notebook(SETUP, GRAPH, EDITOR)
+    canvas = Canvas(notebook)
+    canvas.expect("say")
+    notebook.evaluate(LOSE_THE_NEXT_CHANGE)
+    for name in ("lost", "found"):
+        notebook.evaluate(f"w.edit(AddNode(name='{name}'))")
+        notebook.expect_cell(1, name)
+    assert notebook.evaluate("print('send' in vars(w))") == "False"
+    for name in ("say", "lost", "found"):
+        canvas.expect(name)
+    assert any(notebook.page.evaluate(IS_AT_REST) for _ in range(200))
 
 
 def test_the_editor_loads_and_edits_while_another_cell_is_running(open_notebook):

@@ -9,6 +9,7 @@ from designer.source import (
     NamespaceResolver,
     NewGraph,
     Paste,
+    RemoveNode,
     SetValidate,
     UpdateGraph,
     parse,
@@ -147,6 +148,11 @@ def test_edges_pasted_into_a_last_scope_and_after_it_keep_their_indentation():
     before = 'with Define("G", type="decision") as G:\n    with Scope("flow"):\n        E("a->b")\n'
     after = edited(before, Paste(text='E("c->a")\nE("b->d", type="flow")'))
     assert after == before + '        E("b->d")\n    E("c->a")\n'
+
+
+def test_a_node_that_only_an_edge_names_can_be_removed_with_its_neighbour():
+    before = block('V("a", f)\nV("kept", g)\nE("a->b")')
+    assert edited(before, RemoveNode(name="a"), RemoveNode(name="b")) == block('V("kept", g)')
 
 
 def test_bare_lines_can_be_pasted_and_connect_to_nodes_that_are_there():

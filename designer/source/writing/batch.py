@@ -22,7 +22,6 @@ _WRITERS: dict[type, Callable[[Draft, Any], None]] = {
     edits.SetChatOption: chats.set_chat_option,
     edits.SetPrompt: chats.set_prompt,
     edits.RenameNode: nodes.rename_node,
-    edits.RemoveNode: nodes.remove_nodes,
     edits.Connect: links.connect,
     edits.UpdateEdge: links.update_edge,
     edits.Disconnect: links.disconnect,
@@ -47,12 +46,11 @@ def apply_all(draft: Draft, batch: Iterable[Any]) -> None:
         raise EditError(f"Line {error.lineno or 1} is not valid Python ({error.msg}). Mend it before editing.")
     before = _faults(draft)
     for kind, alike in groupby(batch, type):
-        run = list(alike)
-        if kind is edits.RemoveNode and _are_declared_and_distinct(draft, run):
-            nodes.remove_nodes(draft, *run)
+        if kind is edits.RemoveNode:  # With one parse, and also those that would go with another's edges.
+            nodes.remove_nodes(draft, *alike)
             draft.finish_edit()
         else:
-            for edit in run:
+            for edit in alike:
                 _apply_one(draft, edit)
     # These stop the block itself, so writing one would leave a graph that can no longer be opened by running it.
     after = _faults(draft)
@@ -61,12 +59,6 @@ def apply_all(draft: Draft, batch: Iterable[Any]) -> None:
     for fault in sorted(after, key=lambda fault: fault.message in known):
         if fault.code in grown:
             raise EditError(f"{fault.message} {fault.hint}".rstrip())
-
-
-def _are_declared_and_distinct(draft: Draft, removals: list[Any]) -> bool:
-    """Then removing one does not remove another, and they can go with one parse."""
-    declared = {name for name, node in draft.graph.nodes.items() if node.declared}
-    return len(declared.intersection(each.name for each in removals)) == len(removals)
 
 
 def _faults(draft: Draft) -> list[Problem]:

@@ -108,7 +108,7 @@ def rename_node(draft: Draft, edit: RenameNode) -> None:
 
 
 def remove_nodes(draft: Draft, *edits: RemoveNode) -> None:
-    names, intent = [draft.node(edit.name).name for edit in edits], draft.intent
+    names, intent = dict.fromkeys(draft.node(edit.name).name for edit in edits), draft.intent
     for name in names:
         require_written_node(draft.reading, name)
         require_unused_by_code(draft.reading, End(name))

@@ -14,7 +14,6 @@ import {
   isNode,
   keyRef,
   type Link,
-  type NodeItem,
   nodeRef,
   type Point,
   spell,
@@ -147,7 +146,7 @@ export class Actions {
         .map(address)
         .sort(lastFirst)
         .map((ends): Edit => ({ op: "disconnect", ...ends })),
-      ...this.removable(nodes).map((name): Edit => ({ op: "remove_node", name })),
+      ...nodes.map(({ name }): Edit => ({ op: "remove_node", name })),
       ...keys.flatMap((key): Edit[] => (key.editable && cls ? [{ op: "remove_field", cls, name: key.name }] : [])),
     ];
     if (edits.length === 0) return false;
@@ -188,16 +187,6 @@ export class Actions {
     return this.adding([{ op: "add_scope", nodes, kind }], () =>
       this.drawing.scopes.value.filter((scope) => scope.nodes.every((name) => nodes.includes(name))).slice(-1),
     );
-  }
-
-  /** A node that only edges name goes with its last edge, and by then cannot be removed: so those go first. */
-  private removable(nodes: NodeItem[]): string[] {
-    const removed = new Set<string>();
-    for (const node of nodes.toSorted((a, b) => Number(a.declared) - Number(b.declared))) {
-      const survives = (link: Link) => !endsOf(link).some((end) => end.type === "node" && removed.has(end.name));
-      if (node.declared || this.drawing.linksOf(node).some(survives)) removed.add(node.name);
-    }
-    return [...removed];
   }
 
   private linkBetween(source: BoxRef, target: BoxRef): Link | undefined {
