@@ -6,7 +6,7 @@ import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import pairwise
+from itertools import count, pairwise
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -73,14 +73,14 @@ WORKS: dict[str, tuple[int, Work]] = {
 def growth() -> None:
     print(f"\n{'At ten times the size':30}{'size':>10}{'ms':>18}{'peak MB':>18}{'disk MB':>16}")
     for name, (size, work) in WORKS.items():
-        columns = []
-        for amount in (size, 10 * size):
-            with TemporaryDirectory() as folder:
-                paths = [Path(folder, f"{number}.db") for number in range(5)]
-                times = [seconds(work(amount, path)) * 1000 for path in paths[:3]]
-                peak = peak_bytes(work(amount, paths[4])) / 1e6
-                columns.append((median(times), peak, paths[0].stat().st_size / 1e6 if paths[0].exists() else 0))
-        (time, peak, disk), (time10, peak10, disk10) = columns
+        with TemporaryDirectory() as folder:
+            paths = (Path(folder, f"{number}.db") for number in count())
+            # In turns, so that a slow spell of the machine falls on both sizes.
+            rounds = [[seconds(work(amount, next(paths))) * 1000 for amount in (size, 10 * size)] for _ in range(5)]
+            peak, peak10 = (peak_bytes(work(amount, next(paths))) / 1e6 for amount in (size, 10 * size))
+            first_two = Path(folder, "0.db"), Path(folder, "1.db")
+            disk, disk10 = (path.stat().st_size / 1e6 if path.exists() else 0 for path in first_two)
+        time, time10 = map(median, zip(*rounds, strict=True))
         line = f"  {name:28}{size:>10,}{time:>9.0f} ×{time10 / time:<7.1f}{peak:>10.2f} ×{peak10 / peak:<6.1f}"
         print(line + (f"{disk:>9.2f} ×{disk10 / disk:.1f}" if disk else ""), flush=True)
 

@@ -1,9 +1,8 @@
 """Which nodes of a graph would give another result if their branch ran ahead of the others."""
 
-from collections.abc import Callable, Iterable
-
 from designer.engine.instance import Instance
 from designer.engine.plan import NodePlan
+from designer.graph.checks import reach
 from designer.state.access import accessor
 
 
@@ -30,8 +29,8 @@ class Races:
         if node not in self._known:
             rivals = {other for other in self._bound if other is not node and self._conflict(node, other)}
             if rivals:
-                rivals -= _reached(node, lambda each: (link.target for link in each.outgoing if each.forks))
-                rivals -= _reached(node, lambda each: (self._nodes[name] for name in each.incoming if each.joins))
+                rivals -= reach(node, lambda each: (link.target for link in each.outgoing if each.forks))
+                rivals -= reach(node, lambda each: (self._nodes[name] for name in each.incoming if each.joins))
             self._known[node] = self._has_context or bool(rivals)
         return self._known[node]
 
@@ -58,12 +57,3 @@ def _uses_context(instance: Instance) -> bool:
 
 def _keys(node: NodePlan) -> set[str]:
     return {*node.read_keys, *(write.key for write in node.writes)}
-
-
-def _reached(start: NodePlan, neighbours: Callable[[NodePlan], Iterable[NodePlan]]) -> set[NodePlan]:
-    found, waiting = {start}, [start]
-    while waiting:
-        new = set(neighbours(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found

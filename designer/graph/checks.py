@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
 from designer.errors import did_you_mean, listing
 from designer.graph.mapping import Port, named_ports, spreads
@@ -10,6 +11,7 @@ from designer.graph.problems import Problem
 from designer.graph.regions import find_regions, nodes_in_flows
 
 # Each suggestion compares a name with every other, so a large broken graph gets only a few.
+T = TypeVar("T")
 _MOST_SUGGESTIONS = 10
 
 
@@ -47,7 +49,7 @@ def _ends(graph: Graph) -> Iterator[Problem]:
         yield _at_node(graph, graph.end, "batch-on-end", message, "Batch a node before it.")
 
 
-def _reach(origin: str, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+def reach(origin: T, neighbours: Callable[[T], Iterable[T]]) -> set[T]:
     seen, stack = {origin}, [origin]
     while stack:
         fresh = set(neighbours(stack.pop())) - seen
@@ -59,9 +61,9 @@ def _reach(origin: str, neighbours: Callable[[str], Iterable[str]]) -> set[str]:
 def _connectivity(graph: Graph) -> Iterator[Problem]:
     reached = leading_to_end = set(graph.nodes)
     if graph.start in graph.nodes:
-        reached = _reach(graph.start, lambda name: (edge.target for edge in graph.outgoing[name]))
+        reached = reach(graph.start, lambda name: (edge.target for edge in graph.outgoing[name]))
     if graph.end in graph.nodes:
-        leading_to_end = _reach(graph.end, lambda name: (edge.source for edge in graph.incoming[name]))
+        leading_to_end = reach(graph.end, lambda name: (edge.source for edge in graph.incoming[name]))
     stray = [name for name in graph.nodes if name not in reached or name not in leading_to_end]
     # A node that only an edge names is most likely a misspelling, and the cause of the other faults.
     stray.sort(key=lambda name: graph.nodes[name].declared or name in (graph.start, graph.end))

@@ -76,17 +76,19 @@ class Log:
         """The versions that this log has neither read nor written yet, and the status that the last one gave."""
         with self._lock, collector_paused():
             records = self._records_from(len(self._records))
-            versions, status, load, slot_at = [], None, self.load, self._slots.__getitem__
+            versions, status, load, slots = [], None, self.load, self._slots
             for number, record in enumerate(records, len(self._records)):
-                head, details, _ = record[_CHECKSUM:].split(b"\n")
-                parent, branch, cause, time, status, count, new_slots, numbers, refs = from_json(head)
+                head = from_json(record[_CHECKSUM : record.index(b"\n")])
+                parent, branch, cause, time, status, count, new_slots, numbers, refs = head
                 if new_slots:
                     self._add_slots(list(map(tuple, new_slots)))
                 self._first_pieces.append(self._numbering.count)
-                self._records.append(record)
                 self._numbering.count += count
-                entries = dict(zip(map(slot_at, numbers), refs))  # noqa: B905
-                versions.append(Version(number, parent, branch, cause, time, entries, details, load))
+                entries = {}
+                for slot, ref in zip(numbers, refs):  # noqa: B905 (a keyword would slow this inner loop)
+                    entries[slots[slot]] = ref
+                versions.append(Version(number, parent, branch, cause, time, entries, record, load))
+            self._records += records
             return versions, status
 
     def load(self, entry: Entry, key: str) -> Frozen:

@@ -13,7 +13,7 @@ Entry = Frozen | Ref
 """What a slot was set to: a record, the stored form of one that has not been read yet, or `DELETED`."""
 DELETED: Ref = []
 Details = tuple[Mapping[str, Any], dict[str, Entry]]
-"""A version's `meta` and `named_entries`, which resuming has no need of."""
+"""A version's `meta` and `named_entries`, which resuming has no need of. Until then, the stored record stands in."""
 
 
 def key_of(slot: Slot) -> str:
@@ -60,7 +60,7 @@ class Version:
     def _parsed_details(self) -> Details:
         details = self._details
         if isinstance(details, bytes):
-            self._details = details = cast(Details, from_json(details))
+            self._details = details = cast(Details, from_json(details.split(b"\n")[1]))
         return details
 
     @property
