@@ -10,8 +10,9 @@ from designer.graph.model import Edge, Graph
 from designer.graph.problems import Problem
 from designer.graph.regions import find_regions, nodes_in_flows
 
-# Each suggestion compares a name with every other, so a large broken graph gets only a few.
 T = TypeVar("T")
+
+# Each suggestion compares a name with every other, so a large broken graph gets only a few.
 _MOST_SUGGESTIONS = 10
 
 
