@@ -111,7 +111,7 @@ class SQLiteStore(Store):
                     rows = ({"token": run.token, "digest": key, "data": data} for key, data in blobs.items())
                     db.executemany(f"INSERT OR IGNORE INTO blobs VALUES ({_KEY}, :digest, :data)", rows)
         else:
-            with self._lock:  # `_using`, spelt out: a generator for each step would cost a tenth of the commit
+            with self._lock:  # `_using`, spelt out to spare each step of a run a generator
                 try:
                     added = (self._connection or self._connect()).execute(_APPEND, row).rowcount
                 except _FAULTS as error:
