@@ -12,7 +12,7 @@ class Races:
     def __init__(self, instance: Instance) -> None:
         self._nodes = instance.schema.plan.nodes
         self._bound = [node for node in self._nodes.values() if node.reads or node.writes]
-        keys = {key for node in self._bound for key in _keys(node)}
+        keys = {key for node in self._bound for key in node.state_usage.reads | node.state_usage.writes}
         self._has_context = _uses_context(instance)
         self._has_code = any(accessor(instance.state_class, key).kind == "code" for key in keys)
         self._known: dict[NodePlan, bool] = {}
@@ -35,10 +35,9 @@ class Races:
         return self._known[node]
 
     def _conflict(self, one: NodePlan, other: NodePlan) -> bool:
+        ours, theirs = one.state_usage, other.state_usage
         # A method or property of the state may touch any key.
-        return self._has_code or any(
-            write.key in _keys(b) for a, b in ((one, other), (other, one)) for write in a.writes
-        )
+        return self._has_code or bool(ours.writes & (theirs.reads | theirs.writes) or ours.reads & theirs.writes)
 
 
 def asks_with_context(node: NodePlan) -> bool:
@@ -53,7 +52,3 @@ def _uses_context(instance: Instance) -> bool:
         _uses_context(callee.func) if callee.is_nested else callee.context is not None
         for callee in instance.callees.values()
     )
-
-
-def _keys(node: NodePlan) -> set[str]:
-    return {*node.read_keys, *(write.key for write in node.writes)}

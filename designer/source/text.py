@@ -1,6 +1,6 @@
 """Spans of a text and replacements in it. Offsets count code points, as Python's slices do."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
@@ -52,11 +52,12 @@ def _changed_lines(before: list[str], after: list[str]) -> Iterator[tuple[int, i
 def trimmed(text: str, start: int, end: int, new: str) -> Replacement:
     """Replace a span with `new`, leaving alone what the two have in common at either end."""
     old = text[start:end]
-    head = _shared_length(old, new)
-    tail = _shared_length(old[head:][::-1], new[head:][::-1])
+    head = shared_length(old, new)
+    tail = shared_length(old[head:][::-1], new[head:][::-1])
     return Replacement(start + head, end - tail, new[head : len(new) - tail])
 
 
-def _shared_length(one: str, other: str) -> int:
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items are equal from the start."""
     differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     return next(differences, min(len(one), len(other)))

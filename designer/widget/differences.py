@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from designer.source.text import shared_length
+
 Path = tuple[str | int, ...]
 Change = tuple[Path, Any] | tuple[Path, int, int, list[Any]]
 """Set what is at the path; or in the list there, replace `[start:stop]` with some items."""
@@ -16,8 +18,8 @@ def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
         for key, value in new.items():
             yield from differences(old[key], value, (*path, key))
     elif isinstance(old, list) and isinstance(new, list):
-        start = _alike_from_the_start(old, new)
-        end = _alike_from_the_start(old[start:][::-1], new[start:][::-1])
+        start = shared_length(old, new)
+        end = shared_length(old[start:][::-1], new[start:][::-1])
         if len(old) == len(new) and _most_alike(old, new):
             for at in range(start, len(new) - end):
                 yield from differences(old[at], new[at], (*path, at))
@@ -25,10 +27,6 @@ def differences(old: Any, new: Any, path: Path = ()) -> Iterator[Change]:
             yield path, start, len(old) - end, new[start : len(new) - end]
     else:
         yield path, new
-
-
-def _alike_from_the_start(old: list[Any], new: list[Any]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
 def _most_alike(old: list[Any], new: list[Any]) -> bool:

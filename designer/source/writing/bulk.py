@@ -20,8 +20,8 @@ def add_all(draft: Draft, edits: Iterable[AddNode | Connect]) -> None:
             waiting.popleft()
         else:
             # What replaces a lone `pass` must be there before anything can follow it.
-            suites = [draft.reading.body, *draft.reading.scopes]
-            most = 1 if any(isinstance(suite.statement.body[0], ast.Pass) for suite in suites) else len(waiting)
+            body = draft.block.statement.body
+            most = 1 if len(body) == 1 and isinstance(body[0], ast.Pass) else len(waiting)
             with draft.gathering():
                 (_add_nodes if isinstance(first, AddNode) else _add_links)(draft, waiting, most)
         draft.finish_edit()
@@ -47,12 +47,12 @@ def _add_links(draft: Draft, waiting: deque[AddNode | Connect], most: int) -> No
     for _ in range(most):
         edit = waiting.popleft()
         assert isinstance(edit, Connect)
-        link, _ = links.new_link(draft, edit)
+        link, mapping = links.new_link(draft, edit)
         host = placing.host_of(draft, link)
         if (host and host[0] in hosts) or any(placing.competes(draft.graph, link, other) for other in earlier):
             later.append(edit)
         else:
-            links.connect(draft, edit)
+            links.add_link(draft, link, mapping)
             hosts.update(host[:1] if host else ())
         earlier.append(link)
     waiting.extendleft(reversed(later))

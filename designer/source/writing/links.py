@@ -24,7 +24,10 @@ from designer.source.writing.literals import replace_in_string
 
 
 def connect(draft: Draft, edit: Connect) -> None:
-    link, mapping_text = new_link(draft, edit)
+    add_link(draft, *new_link(draft, edit))
+
+
+def add_link(draft: Draft, link: Link, mapping_text: str) -> None:
     _require_new(draft, link)
     draft.intent.links.append(link)
     draft.write(placing.declare(draft, link, mapping_text))

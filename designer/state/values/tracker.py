@@ -210,16 +210,12 @@ class _Pass:
         """`olds` itself, if it is long and none of it has changed."""
         if len(values) <= _BLOCK or self._links is not None:
             return list(map(self.piece, values, chain(olds, repeat(_NOTHING))))
-        pieces: list[Piece] = []
-        is_same = True
+        blocks, is_same = [], len(values) == len(olds)
         for start, stop in _blocks(len(values)):
             before = olds[start:stop]
-            block = self._block(values[start:stop], before)
-            if is_same and block is not before and not identical(block, before):
-                pieces, is_same = list(olds[:start]), False
-            if not is_same:
-                pieces += block
-        return pieces if not is_same else olds if len(values) == len(olds) else olds[: len(values)]
+            blocks.append(block := self._block(values[start:stop], before))
+            is_same = is_same and (block is before or identical(block, before))
+        return olds if is_same else list(chain.from_iterable(blocks))
 
     def _block(self, values: list[Any], olds: Sequence[Piece]) -> Sequence[Piece]:
         key = "block", id(values[0]), id(values[-1])
