@@ -12,7 +12,7 @@ from designer.engine.cursor import Cursor
 from designer.engine.errors import PortError, ResumeError, RouteError, ShippingError, StepLimitError
 from designer.engine.hooks import Hook
 from designer.engine.instance import Callee
-from designer.engine.ordering import LocalOrder
+from designer.engine.ordering import Fault, LocalOrder
 from designer.engine.pools import AsyncPool, Outcome, Pool
 from designer.engine.tasks import Task
 from designer.engine.throttle import Throttle
@@ -63,7 +63,7 @@ class Machine:
         self.workers = workers
         self.max_steps = max_steps
         self.running: dict[Task, Trace] = {}
-        self.arrived: deque[Outcome | Event] = deque()
+        self.arrived: deque[Outcome | Event | Fault] = deque()
         self.failed: Task | None = None
         self.on_note: Callable[[Trace, str, Any], None] | None = None
         self.is_busy = False
@@ -91,42 +91,47 @@ class Machine:
         try:
             self._begin_run()
             while not pool.is_cancelled:
-                if cursor.unrouted:
-                    self.settle()
-                if order and not cursor.leaving and (due := order.advance(len(running), can_start=is_open)):
-                    if trace_nested or not due.scope:
-                        yield from self._hand_over(pool, Event("finished", due) if stream else due)
-                    continue
-                task = ready[0][1] if ready and is_open and not (one_step and running) else None
-                callee = (task.stand_in or task.frame.instance.callees[task.node.name]) if task else None
-                # Async calls all start before any result is looked at.
-                if running and not (callee and callee.is_async):
-                    self._collect(pool, block=task is None and not cursor.leaving and pool.is_blocking)
-
-                item: Any
-                if cursor.leaving:
-                    item = self._leave(cursor.leaving[0])
-                elif arrived:
-                    item = self._receive(pool, arrived.popleft(), stream)
-                elif task is None or callee is None:
-                    if not running:
-                        break
-                    if not pool.is_blocking:
-                        yield None
-                    continue
-                elif (order or task.node.has_policy) and self._is_held(task, callee):
-                    continue
-                elif gate is not None and not gate.admits(task):
-                    is_open, asked_for = False, task if gate.stops_for(task) else None
-                    continue
-                else:
-                    trace = self._start(task, callee)
-                    if stream and trace is not None:
-                        trace.listener = partial(self._stream_note, pool)
-                        yield from self._hand_over(pool, Event("started", trace))
-                    if trace is None or callee.is_nested:
+                try:
+                    if cursor.unrouted:
+                        self.settle()
+                    if order and not cursor.leaving and (due := order.advance(running, can_start=is_open)):
+                        if trace_nested or not due.scope:
+                            yield from self._hand_over(pool, Event("finished", due) if stream else due)
                         continue
-                    item = self._call(pool, task, trace, callee, stream)
+                    task = ready[0][1] if ready and is_open and not (one_step and running) else None
+                    callee = (task.stand_in or task.frame.instance.callees[task.node.name]) if task else None
+                    # Async calls all start before any result is looked at.
+                    if running and not (callee and callee.is_async):
+                        self._collect(pool, block=task is None and not cursor.leaving and pool.is_blocking)
+
+                    item: Any
+                    if cursor.leaving:
+                        item = self._leave(cursor.leaving[0])
+                    elif arrived:
+                        item = self._receive(pool, arrived.popleft(), stream)
+                    elif task is None or callee is None:
+                        if not running:
+                            break
+                        if not pool.is_blocking:
+                            yield None
+                        continue
+                    elif (order or task.node.has_policy) and self._is_held(task, callee):
+                        continue
+                    elif gate is not None and not gate.admits(task):
+                        is_open, asked_for = False, task if gate.stops_for(task) else None
+                        continue
+                    else:
+                        trace = self._start(task, callee)
+                        if stream and trace is not None:
+                            trace.listener = partial(self._stream_note, pool)
+                            yield from self._hand_over(pool, Event("started", trace))
+                        if trace is None or callee.is_nested:
+                            continue
+                        item = self._call(pool, task, trace, callee, stream)
+                except Exception as fault:
+                    if not self._is_put_off(fault):
+                        raise
+                    continue
 
                 if type(item) is Trace:
                     if gate is not None:
@@ -292,19 +297,24 @@ class Machine:
         return self._complete(task, trace, output) if self._order is None else self._returned(task, trace, output)
 
     def _returned(self, task: Task, trace: Trace, output: Any) -> Trace | None:
-        return None if self._must_wait(Outcome(task, trace, output)) else self._complete(task, trace, output)
+        if self._order is None or not self._order.holds(Outcome(task, trace, output)):
+            return self._complete(task, trace, output)
+        self._throttle.finished(task)
+        return None
 
-    def _must_wait(self, outcome: Outcome) -> bool:
-        if is_held := self._order is not None and self._order.holds(outcome):
-            self._throttle.finished(outcome.task)
-        return is_held
+    def _is_put_off(self, error: Exception) -> bool:
+        """Whether a task's failure waits for the tasks that a local run would take first."""
+        task = self.failed
+        if self._order is None or task is None or not self._order.holds_fault(Fault(task, error)):
+            return False
+        self._throttle.finished(task)
+        self.failed = None
+        return True
 
     def _call_failed(self, pool: Pool, task: Task, trace: Trace, cause: BaseException) -> None:
-        """Raise in the task's turn, unless it has a retry left: that is called for once its back-off is over."""
+        """Raise, unless the node has a retry left: then that is called for, once its back-off is over."""
         failures, policy = len(trace.failed_attempts) + 1, task.node.policy
         if failures > (policy.retries or 0) or not isinstance(cause, Exception) or isinstance(cause, ShippingError):
-            if isinstance(cause, Exception) and self._must_wait(Outcome(task, trace, None, cause)):
-                return
             self.failed, trace.error = task, failure(task, trace, cause)
             raise trace.error
         trace.note("attempt", describe(cause))
@@ -329,9 +339,12 @@ class Machine:
             if (item := inbox.get()) is not None:
                 self.arrived.append(item)
 
-    def _receive(self, pool: Pool, item: Outcome | Event, stream: bool) -> Trace | Event | None:
+    def _receive(self, pool: Pool, item: Outcome | Event | Fault, stream: bool) -> Trace | Event | None:
         if isinstance(item, Event):
             return item
+        if isinstance(item, Fault):
+            self.failed = item.task
+            raise item.error
         task, trace, output, error = item
         if error is not None:
             self._call_failed(pool, task, trace, error)
@@ -408,7 +421,7 @@ class Machine:
     def _keep_arrivals(self, was_abandoned: bool) -> None:
         while self.arrived:
             item = self.arrived.popleft()
-            if was_abandoned or isinstance(item, Event) or item.error or item.output is _TRY_AGAIN:
+            if was_abandoned or not isinstance(item, Outcome) or item.error or item.output is _TRY_AGAIN:
                 continue
             try:
                 self._complete(item.task, item.trace, item.output)

@@ -6,10 +6,10 @@ raised. It waits in a *line*, which has the unfinished tasks of one batch, one j
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from designer.engine.cursor import Cursor
 from designer.engine.pools import Outcome
@@ -20,6 +20,13 @@ from designer.engine.trace import Trace
 Rank = tuple[int, ...]
 Place = tuple[tuple[Rank, int], ...]
 """The ranks on the way to a task that no higher one has followed, each with how often it came. They only descend."""
+
+
+class Fault(NamedTuple):
+    """The failure of a task's input, call, writes or conditions."""
+
+    task: Task
+    error: Exception
 
 
 def _place_after(before: Place, rank: Rank) -> Place:
@@ -41,6 +48,7 @@ class LocalOrder:
         self._moved: dict[Hashable, None] = {}
         self._unstarted: dict[Task, Hashable] = {}
         self._outcomes: dict[Task, tuple[Hashable, Outcome]] = {}
+        self._faults: dict[Task, Fault] = {}
         self._traces: list[tuple[Place, int, Trace]] = []
         self._races: dict[tuple[object, type], Races] = {}
         for _, task in cursor.ready:
@@ -56,7 +64,10 @@ class LocalOrder:
         before = self._places.get(opener, ()) if opener else ()
         if task.batch is None:
             before = max([before, *(finished_at.get(name, ()) for name in senders)])
-        place = self._places[task] = _place_after(before, task.rank)
+        self._line_up(task, _place_after(before, task.rank))
+
+    def _line_up(self, task: Task, place: Place) -> None:
+        self._places[task] = place
         self._in_line.add(task)
         for line in _lines_of(task):
             heappush(self._lines.setdefault(line, []), (place, next(self._serial), task))
@@ -102,10 +113,28 @@ class LocalOrder:
         task = outcome.task
         if not self._waits_in(self._cursor.frame, task):
             return False
-        line = self._cursor.frame if outcome.error else self._line_to_finish_in(task)
+        line = self._line_to_finish_in(task)
         if is_held := self._waits_in(line, task):
             self._outcomes[task] = line, outcome
         return is_held
+
+    def holds_fault(self, fault: Fault) -> bool:
+        """If the failure must wait, its task is taken from the head of its queue in the cursor."""
+        task, cursor = fault.task, self._cursor
+        if task in self._faults:
+            return False
+        if task.stage in ("finished", "open"):  # It has left its lines, and is at the place that it reached.
+            is_batch = bool(task.node.for_each) and task.batch is None
+            self._line_up(task, self._finished_at[task.frame].get(task.node.name, ()) if is_batch else self._latest)
+        if task not in self._in_line:  # A local run too would raise this as it came.
+            return False
+        self._faults[task] = fault
+        self._moved[cursor.frame] = None
+        if task.stage == "ready":
+            heappop(cursor.ready)
+        elif task.stage != "running":
+            self._queue_of(task).popleft()
+        return True
 
     def in_turn(self, trace: Trace) -> Trace | None:
         """Take the trace of the task that has just finished, and give it back unless an earlier one is to come."""
@@ -114,7 +143,7 @@ class LocalOrder:
 
     # Letting go
 
-    def advance(self, running: int, *, can_start: bool) -> Trace | None:
+    def advance(self, running: Collection[Task], *, can_start: bool) -> Trace | None:
         """Let go of what has waited long enough, and give the next trace if it is due. The cursor must be settled."""
         while True:
             while self._moved:
@@ -122,7 +151,8 @@ class LocalOrder:
                 if (first := self._first_in(line)) is not None and self._line_holding(first) == line:
                     self._let_go(first)
             trace = self._next_trace()
-            if trace or self._arrived or (can_start and self._cursor.ready) or running > len(self._outcomes):
+            held = len(self._outcomes) + sum(task in running for task in self._faults)
+            if trace or self._arrived or (can_start and self._cursor.ready) or len(running) > held:
                 return trace
             # No call is out: the first in line is behind a halt or a concurrency limit, and must not stop the rest.
             if (first := self._first_in(self._cursor.frame)) is None:
@@ -134,12 +164,24 @@ class LocalOrder:
         self._cursor.on_ready = None
         for task in sorted([*self._unstarted, *self._outcomes], key=self._places.__getitem__):
             self._let_go(task)
+        for fault in [item for item in self._arrived if isinstance(item, Fault)]:
+            self._arrived.remove(fault)
+        for task in sorted(self._faults, key=self._places.__getitem__, reverse=True):
+            if task.stage == "ready":
+                heappush(self._cursor.ready, (task.rank, task))
+            elif task.stage != "running":
+                self._queue_of(task).appendleft(task)
+
+    def _queue_of(self, task: Task) -> deque[Task]:
+        return self._cursor.leaving if task.stage == "open" else self._cursor.unrouted
 
     def _let_go(self, task: Task) -> None:
         if self._unstarted.pop(task, None) is not None:
             heappush(self._cursor.ready, (task.rank, task))
         elif task in self._outcomes:
             self._arrived.append(self._outcomes.pop(task)[1])
+        elif task in self._faults:
+            self._arrived.append(self._faults[task])
 
     def _next_trace(self) -> Trace | None:
         first = self._first_in(self._cursor.frame)
@@ -164,6 +206,8 @@ class LocalOrder:
         return line
 
     def _line_holding(self, task: Task) -> Hashable:
+        if task in self._faults:
+            return self._cursor.frame
         return self._outcomes[task][0] if task in self._outcomes else self._unstarted.get(task)
 
     def _waits_in(self, line: Hashable, task: Task) -> bool:

@@ -4,13 +4,15 @@ import asyncio
 import random
 import threading
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import islice
 from queue import SimpleQueue
 
 import pytest
 
 from designer import Context, Define, E, Scope, V
-from designer.engine import NodeError
+from designer.engine import RunError
 from designer.engine.machine import Machine
+from designer.state.errors import StateError
 from designer.store import MemoryStore
 from tests.graphs import Log, names
 
@@ -36,7 +38,7 @@ class Shuffling(Executor):
         return self.waiting[-1][0]
 
 
-def random_flow(rng, depth=0):
+def random_flow(rng, depth=0, miswired=0):
     """Branches, joins, batches, loops and nested graphs, declared in any order, which share some of the state."""
 
     def work(name, fails):
@@ -57,7 +59,7 @@ def random_flow(rng, depth=0):
         for name in rng.sample(nodes, len(nodes)):
             kind = rng.random()
             func = work(name, rng.random() < 0.04)
-            func = random_flow(rng, depth + 1) if kind < 0.2 and depth < 1 else note if kind > 0.96 else func
+            func = random_flow(rng, depth + 1, miswired) if kind < 0.2 and depth < 1 else note if kind > 0.96 else func
             if rng.random() < 0.2:
                 V(name, func, inputs=["items(item=.)"], for_each=["item"], concurrency=rng.choice([None, 2]))
             else:
@@ -68,6 +70,10 @@ def random_flow(rng, depth=0):
                 E(f"State/tries->{name}(tries=.)")
             if rng.random() < 0.15:
                 E(f"{name}->State/tries")
+            if miswired and rng.random() < miswired:
+                E(rng.choice([f"{name}->State/unknown", f"State/tries->{name}(part=missing)"]))
+            elif miswired and rng.random() < miswired:
+                E(f"{name}->State/tries", cond=lambda _: 1 / 0)
         for name in nodes:
             for sender in senders[name]:
                 E(f"{sender}->{name}({sender}=.)")
@@ -91,7 +97,7 @@ def story(schema, **options):
     diagram, traces = schema.create(**options), []
     try:
         traces += ((trace.name, repr(trace.input_), trace.output) for trace in diagram.run(0))
-    except NodeError as error:
+    except (RunError, StateError) as error:
         return traces, str(error)
     return traces, diagram.output, diagram.state.log, diagram.state.tries
 
@@ -106,6 +112,25 @@ def test_any_flow_gives_the_traces_state_and_error_of_a_local_run(seed, monkeypa
         executor.waiting.clear()
         assert story(schema, executor=executor, store=MemoryStore() if number % 5 == 0 else None) == local
     assert executor.most_waiting > 3 and 0 < failures < 20
+
+
+@pytest.mark.parametrize("seed", [0, 1, 39, 49])
+def test_a_faulty_mapping_write_or_condition_fails_where_a_local_run_does_and_again_on_a_retry(seed, monkeypatch):
+    rng, executor, kinds = random.Random(seed), Shuffling(seed, monkeypatch), set()
+    for number in range(25):
+        schema, store = random_flow(rng, miswired=0.12), MemoryStore() if number % 5 == 0 else None
+        local = story(schema)
+        executor.waiting.clear()
+        assert story(schema, executor=executor, store=store) == local
+        if len(local) == 2:
+            diagram = schema.create(executor=executor)
+            diagram.start(0)
+            for _ in range(2):
+                executor.waiting.clear()
+                with pytest.raises((RunError, StateError)) as caught:
+                    list(diagram.iterate())
+                kinds.add(type(caught.value).__name__)
+    assert kinds >= {"PortError", "RouteError", "StateError"}
 
 
 def branches(first, last, *bindings):
@@ -137,6 +162,22 @@ def test_a_halt_gives_the_traces_of_all_calls_that_were_made(monkeypatch):
     diagram.start(1)
     assert names(diagram.iterate(halt_before=["a2"])) == ["Start", "a1", "b1"]
     assert names(diagram.iterate()) == ["a2", "b2", "End"]
+
+
+def test_a_failure_that_waited_for_its_turn_is_not_raised_once_it_is_mended(monkeypatch):
+    outcomes = [ValueError("once"), True]
+
+    def fails_once(_):
+        if isinstance(outcome := outcomes.pop(0), Exception):
+            raise outcome
+        return outcome
+
+    with Define("branches", state=Log) as Branches:
+        V("a", str, inputs=["Start"], outputs=["End(a=.)"])
+        V("b", inputs=["Start"], outputs=["End(b=.)", ("State/tries", fails_once)])
+    diagram = Branches.create(executor=Shuffling(0, monkeypatch))
+    assert names(islice(diagram.run(1), 3)) == ["Start", "a", "b"]
+    assert names(diagram.iterate()) == ["End"] and diagram.state.tries == 1
 
 
 def test_an_async_run_keeps_the_order_too():
