@@ -7,9 +7,14 @@ const TOGETHER_MS = 300;
 
 const page = globalThis as { designerBundles?: Map<string, Slot> };
 
+interface Installed {
+  bundle: Bundle;
+  styles: HTMLStyleElement;
+}
+
 interface Slot {
-  promise: Promise<Bundle>;
-  resolve(bundle: Promise<Bundle>): void;
+  promise: Promise<Installed>;
+  resolve(installed: Promise<Installed>): void;
   arrived: boolean;
   asked: number;
 }
@@ -19,7 +24,7 @@ function slotFor(id: string) {
   let slot = page.designerBundles.get(id);
   if (!slot) {
     let resolve: Slot["resolve"] = () => {};
-    const promise = new Promise<Bundle>((given) => {
+    const promise = new Promise<Installed>((given) => {
       resolve = given;
     });
     slot = { promise, resolve, arrived: false, asked: Number.NEGATIVE_INFINITY };
@@ -28,14 +33,23 @@ function slotFor(id: string) {
   return slot;
 }
 
-async function install([script, styles]: DataView<ArrayBuffer>[]): Promise<Bundle> {
-  document.head.appendChild(document.createElement("style")).textContent = new TextDecoder().decode(styles);
+async function install([script, css]: DataView<ArrayBuffer>[]): Promise<Installed> {
+  const styles = document.head.appendChild(document.createElement("style"));
+  styles.textContent = new TextDecoder().decode(css);
   const url = URL.createObjectURL(new Blob(script ? [script] : [], { type: "text/javascript" }));
-  return import(url).finally(() => URL.revokeObjectURL(url));
+  return { bundle: await import(url).finally(() => URL.revokeObjectURL(url)), styles };
+}
+
+/** The page's styles do not reach into a shadow root, which is where marimo draws a widget. */
+function styleShadowRoot(element: HTMLElement, styles: HTMLStyleElement, removed: AbortSignal): void {
+  const root = element.getRootNode();
+  if (!(root instanceof ShadowRoot)) return;
+  const copy = root.appendChild(styles.cloneNode(true) as HTMLStyleElement);
+  removed.addEventListener("abort", () => copy.remove());
 }
 
 export default () => {
-  let connect: () => ReturnType<Bundle["connect"]> | Promise<ReturnType<Bundle["connect"]>>;
+  let connect: () => Promise<ReturnType<Bundle["connect"]> & Pick<Installed, "styles">>;
   return {
     // anywidget holds back messages until this returns, so it must not wait for one.
     initialize({ model, signal }: { model: Model; signal: AbortSignal }) {
@@ -61,7 +75,7 @@ export default () => {
           wire = wireTo(model);
           ask(false);
         }
-        editor ??= slot.promise.then((bundle) => bundle.connect(model, wire, signal));
+        editor ??= slot.promise.then(({ bundle, styles }) => ({ ...bundle.connect(model, wire, signal), styles }));
         return editor;
       };
     },
@@ -70,6 +84,7 @@ export default () => {
       const editor = await connect();
       if (signal.aborted) return;
       el.textContent = "";
+      styleShadowRoot(el, editor.styles, signal);
       editor.mount(el, signal);
     },
   };

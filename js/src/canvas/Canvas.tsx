@@ -6,6 +6,7 @@ import { runOf } from "../run/run";
 import { Breadcrumb } from "../shell/Breadcrumb";
 import { Notice } from "../shell/Notice";
 import { Button } from "../ui";
+import { focusedElement } from "../ui/focusedElement";
 import { actionsOf } from "./actions";
 import { namesFromBelow } from "./cellOrder";
 import { useSingleClicks } from "./clicks";
@@ -35,7 +36,7 @@ function useStage() {
     });
     // Browsers differ on which element gets a paste when none is editable.
     const onPaste = (event: ClipboardEvent) => {
-      if (!made || document.activeElement !== surface) return;
+      if (!made || focusedElement() !== surface) return;
       event.preventDefault();
       event.stopPropagation();
       void paste(made, event.clipboardData?.getData("text/plain"));

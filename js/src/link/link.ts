@@ -4,6 +4,7 @@ import type { Events, Requests, Topics } from "../protocol";
 import { type Change, changed } from "./differences";
 import { fileOpenerOf, type GoToFile } from "./goToFile";
 import type { Connection, Model, Wire } from "./model";
+import { optional } from "./optional";
 
 const SLOW_MS = 1500;
 const ENDED = "This editor has lost its kernel. Run its cell again.";
@@ -49,7 +50,7 @@ export class Link {
   ) {
     this.goToFile = fileOpenerOf(model);
     model.on("msg:custom", (message) => "frame" in message && this.receive(message as Frame));
-    model.on("comm_live_update", async () => (await wire.isLive()) || this.end());
+    optional(() => model.on("comm_live_update", async () => (await wire.isLive()) || this.end()));
     wire.watch((state) => this.follow(state), closed);
     closed.addEventListener("abort", () => this.end());
     this.sync();

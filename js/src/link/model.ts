@@ -4,7 +4,7 @@ export interface Model {
   on(event: "msg:custom", listener: (message: object, buffers: DataView<ArrayBuffer>[]) => void): void;
   on(event: "comm_live_update", listener: () => void): void;
   send(message: object): void;
-  widget_manager: unknown;
+  widget_manager?: unknown;
 }
 
 export type Connection = "connected" | "reconnecting" | "lost";

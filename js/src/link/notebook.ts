@@ -1,6 +1,7 @@
 // JupyterLab's and Notebook 7's model of the open notebook. This is outside anywidget's API, so it may be absent.
 import type { CellText } from "../protocol";
 import type { Model } from "./model";
+import { optional } from "./optional";
 
 interface Signal<Change> {
   connect(slot: (sender: unknown, change: Change) => void): void;
@@ -42,13 +43,15 @@ function contextOf(model: Model): Context | undefined {
 }
 
 export function notebookOf(model: Model): Notebook | undefined {
-  const notebook = contextOf(model)?.model?.sharedModel;
-  return Array.isArray(notebook?.cells) && notebook.changed ? (notebook as Notebook) : undefined;
+  return optional(() => {
+    const notebook = contextOf(model)?.model?.sharedModel;
+    return Array.isArray(notebook?.cells) && notebook.changed ? (notebook as Notebook) : undefined;
+  });
 }
 
-/** Does what Jupyter's own Save does. */
+/** Does what Jupyter's own Save does. VS Code has a context too, but with no notebook and a `save` that throws. */
 export function saverOf(model: Model): (() => Promise<void>) | undefined {
-  const context = contextOf(model);
+  const context = notebookOf(model) && contextOf(model);
   if (!context?.save) return undefined;
   return async () => {
     await context.save?.();

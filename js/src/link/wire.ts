@@ -1,5 +1,6 @@
 // A widget's own comm waits behind a running cell. Where the kernel has subshells, we send on a comm that does not.
 import type { Connection, Model, Wire } from "./model";
+import { optional, optionalAnswer } from "./optional";
 
 interface Comm {
   commsOverSubshells?: string;
@@ -22,7 +23,6 @@ interface Kernel {
   readonly statusChanged?: Signal;
   readonly connectionStatusChanged?: Signal;
   readonly disposed?: Signal;
-  readonly info: Promise<unknown>;
   readonly supportsSubshells?: boolean;
   createComm(target: string): Comm;
 }
@@ -33,14 +33,14 @@ interface Manager {
 }
 
 const TARGET = "designer";
+const MODEL_PATIENCE_MS = 1000;
 const SUBSHELL_PATIENCE_MS = 5000;
 
 const page = globalThis as { designerComms?: WeakMap<Kernel, { comm: Comm; opened: Promise<boolean> }> };
 
 async function open(comm: Comm): Promise<boolean> {
   comm.commsOverSubshells = "perComm";
-  const late = new Promise<void>((resolve) => setTimeout(resolve, SUBSHELL_PATIENCE_MS));
-  const started = await Promise.race([comm.subshellStarted?.then(() => true), late]).catch(() => false);
+  const started = await optionalAnswer(() => comm.subshellStarted?.then(() => true), SUBSHELL_PATIENCE_MS);
   if (!started || comm.isDisposed) return false;
   comm.open();
   addEventListener("pagehide", () => comm.isDisposed || comm.close());
@@ -49,7 +49,7 @@ async function open(comm: Comm): Promise<boolean> {
 
 /** One for each kernel on the page. A restart disposes of it. */
 async function sideComm(kernel: Kernel | null | undefined): Promise<Comm | undefined> {
-  await kernel?.info;
+  // This is known once `kernel.info` has resolved. In VS Code that never happens, so it is not waited for.
   if (!kernel?.supportsSubshells) return undefined;
   page.designerComms ??= new WeakMap();
   let side = page.designerComms.get(kernel);
@@ -66,34 +66,38 @@ function report(error: unknown): void {
   if (!(error instanceof Error && error.message === "Cannot send")) console.error(error);
 }
 
-function connectionOf(kernel: Kernel): Connection {
-  if (kernel.isDisposed || /restarting|terminating|dead/.test(kernel.status ?? "")) return "lost";
-  return kernel.connectionStatus === "connected" ? "connected" : "reconnecting";
+function connectionOf({ isDisposed, status = "", connectionStatus = "connected" }: Kernel): Connection {
+  if (isDisposed || /restarting|terminating|dead/.test(status)) return "lost";
+  return connectionStatus === "connected" ? "connected" : "reconnecting";
 }
 
 export function wireTo(model: Model): Wire {
-  const manager = model.widget_manager as Manager | undefined;
+  const manager = optional(() => model.widget_manager as Manager | undefined);
+  const kernelNow = () => optional(() => manager?.kernel);
   const id = model.get("_id");
-  const own = Promise.resolve(manager?.get_model?.(id)).catch(() => undefined);
+  const own = optionalAnswer(() => manager?.get_model?.(id), MODEL_PATIENCE_MS);
   const isLive = async () => (await own)?.comm_live !== false;
+  const side = () => sideComm(kernelNow()).catch(() => undefined);
   // The side comm takes a round trip to open, which can pass while the bundle loads.
-  let sent: Promise<unknown> = isLive()
-    .then((live) => (live ? sideComm(manager?.kernel) : undefined))
-    .catch(report);
+  let sent: Promise<unknown> = isLive().then((live) => (live ? side() : undefined));
   const deliver = async (message: object) => {
     if (!(await isLive())) return;
-    const comm = await sideComm(manager?.kernel);
-    if (comm) comm.send({ to: id, message });
-    else model.send(message);
+    const comm = await side();
+    const wentAside = optional(() => {
+      comm?.send({ to: id, message });
+      return comm;
+    });
+    if (!wentAside) model.send(message);
   };
   return {
     isLive,
     watch(listener, until) {
-      const kernel = manager?.kernel;
-      const tell = () => kernel && listener(connectionOf(kernel));
-      for (const signal of [kernel?.statusChanged, kernel?.connectionStatusChanged, kernel?.disposed]) {
-        signal?.connect(tell);
-        until.addEventListener("abort", () => signal?.disconnect(tell));
+      const kernel = kernelNow();
+      if (!kernel) return;
+      const tell = () => listener(optional(() => connectionOf(kernel)) ?? "connected");
+      for (const name of ["statusChanged", "connectionStatusChanged", "disposed"] as const) {
+        optional(() => kernel[name]?.connect(tell));
+        until.addEventListener("abort", () => optional(() => kernel[name]?.disconnect(tell)));
       }
     },
     send(message) {

@@ -55,6 +55,9 @@ export class CodeEditor {
   mount(parent: HTMLElement): () => void {
     const { document, selection, wantedLine } = this.editor;
     parent.append(this.view.dom);
+    // CodeMirror keeps its styles, and looks for the selection, in the root that it is told of.
+    const root = parent.getRootNode();
+    this.view.setRoot(root instanceof ShadowRoot ? root : parent.ownerDocument);
     const effects = [
       effect(() => {
         if (document.value?.buffer !== this.buffer) return;

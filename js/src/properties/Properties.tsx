@@ -6,6 +6,7 @@ import { describe, drawingOf, type Item, isNode } from "../canvas/drawing";
 import { idOf } from "../canvas/elements";
 import { useEditor } from "../editor";
 import { Button } from "../ui";
+import { focusedElement } from "../ui/focusedElement";
 import { ForeignProperties } from "./ForeignProperties";
 import { Hint } from "./fields";
 import { GraphProperties, ScopeProperties } from "./GraphProperties";
@@ -42,10 +43,10 @@ function One({ item }: { item: Item }) {
 /** The pane is made anew for each element, so that no draft outlives its element. The keyboard's place is kept. */
 function useKeptFocus(subject: string) {
   const pane = useRef<HTMLDivElement>(null);
-  const { activeElement } = document;
+  const activeElement = focusedElement();
   const label = pane.current?.contains(activeElement) ? (activeElement?.getAttribute("aria-label") ?? "") : null;
   useLayoutEffect(() => {
-    if (label === null || pane.current?.contains(document.activeElement)) return;
+    if (label === null || pane.current?.contains(focusedElement())) return;
     const same = pane.current?.querySelector<HTMLElement>(`[aria-label="${CSS.escape(label)}"]`);
     (same ?? pane.current)?.focus({ preventScroll: true });
   }, [subject]);

@@ -5,6 +5,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useEditor } from "../editor";
 import type { AnswerField, RunState, Typed, WaitingQuestion } from "../protocol";
 import { Button } from "../ui";
+import { focusedElement } from "../ui/focusedElement";
 import { Form } from "./Form";
 import { useRun } from "./run";
 import { TypedField } from "./TypedField";
@@ -24,7 +25,7 @@ export function Questions({ state }: { state: RunState }) {
   useEffect(() => {
     const root = holder.current?.closest("[data-designer]");
     // A question can come while the user is typing in a cell, or in another box of this editor.
-    const focused = document.activeElement;
+    const focused = focusedElement();
     const free = focused === document.body || (root?.contains(focused) && focused?.matches("button, [data-designer]"));
     if (free) holder.current?.querySelector<HTMLElement>("textarea, input")?.focus({ preventScroll: true });
   }, [status, questions[0]?.id]);
@@ -77,7 +78,7 @@ function Card({ state, question, draft }: CardProps) {
   };
   const send = async (answer: () => Promise<void>) => {
     if (!isOpen) return;
-    const typedIn = document.activeElement as HTMLElement | null;
+    const typedIn = focusedElement();
     leaveControl();
     try {
       await answer();

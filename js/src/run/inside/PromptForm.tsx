@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useEditor } from "../../editor";
 import type { LinePrompt } from "../../protocol";
 import { Button } from "../../ui";
+import { focusedElement } from "../../ui/focusedElement";
 import { Form } from "../Form";
 
 /** Answers `input()` or `getpass()`. What is typed lives only in the box, which goes with its question. */
@@ -11,7 +12,7 @@ export function PromptForm({ prompt, stop }: { prompt: LinePrompt; stop: number 
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => {
     // A question can come while the user is typing in a cell, or in another box of this editor.
-    const [root, focused] = [box.current?.closest("[data-designer]"), document.activeElement];
+    const [root, focused] = [box.current?.closest("[data-designer]"), focusedElement()];
     const free = focused === document.body || (root?.contains(focused) && focused?.matches("button, [data-designer]"));
     if (free) box.current?.focus({ preventScroll: true });
   }, []);

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { Button } from "../../ui";
+import { focusedElement } from "../../ui/focusedElement";
 import { Refused } from "../Form";
 import { useQuery } from "../query";
 
@@ -21,7 +22,7 @@ export function Diff({ compared: { name, left, right }, branches, onClose }: Pro
   const section = useRef<HTMLElement>(null);
   // Left on a hidden or removed element, the focus would fall to the notebook, whose keys delete cells.
   useLayoutEffect(() => {
-    const opener = document.activeElement as HTMLElement | null;
+    const opener = focusedElement();
     section.current?.querySelector("button")?.focus();
     return () => queueMicrotask(() => opener?.focus());
   }, []);
