@@ -50,9 +50,9 @@ def test_a_stored_row_opens_in_the_debugger_where_it_failed(calls, tmp_path):
     assert debugger.output == ">ab" and calls["a"] == 1
 
 
-def test_without_a_store_a_row_opens_at_its_start(calls):
+def test_without_a_store_a_row_opens_where_it_waits(calls):
     (row,) = interview(calls).run_many([None], progress=False)
-    assert (row.status, row.output, row.debug().node) == ("waiting", "Name?", "Start")
+    assert (row.status, row.output, row.debug().node) == ("waiting", "Name?", "name")
 
 
 def test_a_data_frames_rows_are_inputs_and_no_two_share_a_state(calls):

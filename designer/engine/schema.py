@@ -1,6 +1,6 @@
 """DiagramSchema: a graph as `Define` leaves it, from which instances are made."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from designer.batch import Results
+    from designer.batch.scoring import Scorers
 
 _REBUILDING = RLock()
 
@@ -125,6 +126,8 @@ class DiagramSchema(Nestable):
         self,
         inputs: Iterable[object],
         *,
+        input: str | Sequence[str] | None = None,
+        score: "Scorers | None" = None,
         concurrency: int = 8,
         state: BaseModel | Mapping[str, object] | None = None,
         store: Any = None,
@@ -139,6 +142,9 @@ class DiagramSchema(Nestable):
     ) -> "Results":
         """Run each input on an instance of its own, `concurrency` at a time. A row's failure stops no other.
 
+        `input` names the column, or the columns, that the graph gets; the whole row stays in `row.data`. `score` is a
+        function of a finished row, sync or async, or a dict of them.
+
         With a store, calling this again runs only what is left: no finished row or step is repeated. The rows are
         stored under `partition`, by default the graph's name. With an executor, the nodes are called there.
 
@@ -147,14 +153,23 @@ class DiagramSchema(Nestable):
         """
         from designer.batch import run_many
 
-        options: dict[str, Any] = {
-            "hooks": list(hooks),
-            "max_steps": max_steps,
-            "overrides": overrides,
-            "executor": executor,
-        }
-        options["max_cost"] = max_cost
-        return run_many(self.current(), inputs, concurrency, state, store, partition, progress, redo, options)
+        return run_many(
+            self,
+            inputs,
+            input=input,
+            score=score,
+            concurrency=concurrency,
+            state=state,
+            store=store,
+            partition=partition,
+            progress=progress,
+            redo=redo,
+            max_cost=max_cost,
+            executor=executor,
+            hooks=list(hooks),
+            max_steps=max_steps,
+            overrides=overrides,
+        )
 
     def draw(
         self,

@@ -10,7 +10,9 @@ from designer.errors import UsageError
 from designer.interrupts import uninterrupted
 from designer.state.model import copy_containers
 from designer.targets.describing import is_langgraph
+from designer.targets.engine.rows import EngineRows
 from designer.targets.engine.target import EngineTarget
+from designer.targets.rows import RowMaker
 from designer.values.copying import copy_value
 
 
@@ -54,11 +56,21 @@ def open_target(
     return EngineTarget(diagram, is_reopened=True)
 
 
-def _library_of(code: object) -> _Library:
+def rows_of(code: object, state: Any, options: dict[str, Any]) -> RowMaker:
+    """A bad option is raised here, as the caller's mistake and not a failure of every row."""
+    if isinstance(code, DiagramSchema):
+        return EngineRows(code.current(), state, options)
+    _library_of(code, "run_many")
+    from designer.targets.langgraph.rows import LangGraphRows
+
+    return LangGraphRows(code, state=state, **options)
+
+
+def _library_of(code: object, taker: str = "Debugger") -> _Library:
     """No library is imported for a value that cannot be its own."""
     if not (is_langgraph(code) or is_langgraph(getattr(code, "bound", None))):
         wanted = "a compiled LangGraph graph, or the schema that `with Define(...) as Schema` binds"
-        raise UsageError(f"Debugger takes {wanted}, not {code!r}.")
+        raise UsageError(f"{taker} takes {wanted}, not {code!r}.")
     from designer.targets.langgraph import starting
 
     return starting

@@ -22,18 +22,21 @@ from designer.values.thawing import thaw
 FunctionDigests = dict[str, str]
 """A digest of each node's function and conditions, by its dotted path, and one of the state's methods."""
 
-_SLOT = Slot.of("functions", ROOT)
+FUNCTIONS = Slot.of("functions", ROOT)
 _STATE = "State"
 
 
-def row_ids(values: list[Any], diagram: Diagram, state: object) -> list[str]:
+def row_ids(values: list[Any], settings: str) -> list[str]:
     """From the input and not its position, so that a data set can be reordered, extended or corrected."""
+    return [f"{known}-{settings[:12]}" for known in _numbered([data_digest(value) for value in values])]
+
+
+def settings_of(diagram: Diagram, state: object) -> str:
     describer = Describer()
     if isinstance(state, Mapping):
         state = {key: value for key, value in state.items() if key not in hidden_names(diagram.state_class)}
     overrides = sorted((name, describer.describe_override(func).settings) for name, func in diagram.overrides.items())
-    settings = digest(describer.describe(diagram.schema).settings, describer.describe(state or {}).settings, overrides)
-    return [f"{known}-{settings[:12]}" for known in _numbered([data_digest(value) for value in values])]
+    return digest(describer.describe(diagram.schema).settings, describer.describe(state or {}).settings, overrides)
 
 
 def first_release_ids(values: list[Any], store: Store) -> list[str]:
@@ -48,22 +51,13 @@ def functions_of(diagram: Diagram) -> FunctionDigests:
     return nodes | {_STATE: describer.describe(diagram.schema.state_classes()).whole}
 
 
-def changed_functions(diagram: Diagram, now: FunctionDigests) -> FunctionDigests:
+def changed_functions(run: RunView, now: FunctionDigests) -> FunctionDigests:
     """The earlier digests of the nodes that this row has been through, and whose code is different now."""
-    recorder = diagram.recorder
-    assert recorder is not None and recorder.head is not None
-    saved = recorder.capture.slots.get(_SLOT)
-    then: FunctionDigests = now if saved is None else thaw(saved)
-    if then == now:
+    if FUNCTIONS not in run.history.keys_at(run.version):
         return {}
-    visited = {_STATE, *map(".".join, RunView(recorder.history).at(recorder.head).visits)}
+    then: FunctionDigests = thaw(run.history.value_at(run.version, FUNCTIONS))
+    visited = {_STATE, *map(".".join, run.visits)}
     return {name: old for name, old in then.items() if name in visited and old != now.get(name)}
-
-
-def note_functions(diagram: Diagram, functions: FunctionDigests) -> None:
-    """They are saved with the row's next version."""
-    assert diagram.recorder is not None
-    diagram.recorder.capture.keep(_SLOT, functions)
 
 
 def _code_of(instance: Instance, path: NodePath) -> Iterator[tuple[NodePath, list[object]]]:

@@ -55,12 +55,12 @@ def changed_nodes(old: Program, new: Program) -> Iterator[NodePath]:
         for node in graph.builder.nodes if before is not None else ():
             if before is None or node not in before.nodes:
                 continue
-            then, now = _code_of(before, node), _code_of(graph, node)
+            then, now = code_of(before, node), code_of(graph, node)
             if len(then) != len(now) or not all(map(same_code, then, now)):
                 yield from ((*path, node)[:depth] for depth in range(1, len(path) + 2))
 
 
-def _code_of(graph: Compiled, node: str) -> list[object]:
+def code_of(graph: Compiled, node: str) -> list[object]:
     function, routers = function_of(graph, node), graph.builder.branches.get(node, {}).values()
     own = [] if any(function is each for each in graph.nodes[node].subgraphs) else [function]
     return [*own, *(function_in(router.path) for router in routers)]

@@ -1,0 +1,76 @@
+"""Row: how one input of a data set fared."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from designer.debug import Debugger
+from designer.runs.address import NodePath
+from designer.runs.question import Question
+from designer.runs.spending import NOTHING, Spending
+
+Edge = tuple[NodePath, str, str]
+"""The path of the nested graph that it is in, which is empty for the outermost, then its source and its target."""
+Score = bool | int | float | None
+ONLY_SCORE = "score"
+"""The name of a scorer that was given by itself, and not in a dict."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """How one input fared. A row that is "waiting" has `questions`, and its `output` is the first one's value."""
+
+    index: int
+    input: Any
+    status: Literal["finished", "waiting", "failed"]
+    output: Any = None
+    error: Exception | None = None
+    state: Any = field(default=None, repr=False)
+    run_id: str | None = field(default=None, repr=False)
+    """Its id in the store, if there is one."""
+    _open: Callable[[], Debugger] | None = field(default=None, repr=False, compare=False)
+    questions: Sequence[Question] = field(default=(), repr=False)
+    data: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """All the columns of the data set's row. Empty if the data set is a list of plain inputs."""
+    score: Any = None
+    """What the scorer gave, or for a dict of scorers a dict. A score that is missing is None."""
+    score_errors: Mapping[str, Exception] = field(default_factory=dict, repr=False)
+    spending: Spending = field(default=NOTHING, repr=False)
+    judging: Spending = field(default=NOTHING, repr=False)
+    """The model calls of its scorers, which are no part of `spending`."""
+    seconds: float = field(default=0.0, repr=False, compare=False)
+    """For how long at least one of its nodes was running."""
+    path: tuple[str, ...] = field(default=(), repr=False)
+    """The nodes whose steps succeeded, in order. A nested one is spelt "outer.inner"."""
+    edges: frozenset[Edge] = field(default=frozenset(), repr=False)
+    failed_at: NodePath | None = field(default=None, repr=False)
+    """None also for a failure that is no node's, such as an input that the store refused."""
+
+    @property
+    def scores(self) -> Mapping[str, Score]:
+        """By the scorer's name, however the scorers were given."""
+        if isinstance(self.score, dict):
+            return self.score
+        return {} if self.score is None else {ONLY_SCORE: self.score}
+
+    @property
+    def cost(self) -> float | None:
+        """In dollars. None if the price of some call is unknown; `spending.gaps` then says why."""
+        return known_cost(self.spending)
+
+    @property
+    def judge_cost(self) -> float | None:
+        return known_cost(self.judging)
+
+    @property
+    def tokens(self) -> int:
+        return self.spending.tokens
+
+    def debug(self) -> Debugger:
+        """This row's own run, with all its steps, where it stopped. Nothing is run. `Designer` shows it."""
+        assert self._open is not None
+        return self._open()
+
+
+def known_cost(spending: Spending) -> float | None:
+    return None if spending.is_partial else spending.spent

@@ -1,0 +1,160 @@
+"""`run_many`: each row of a data set is a `Target`, which is advanced to its end and then measured and scored."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from threading import Event
+from traceback import walk_tb
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from designer.batch.columns import Columns, Example, examples_in
+from designer.batch.keeping import Keeper, ShelvedRuns, StoredRuns
+from designer.batch.measuring import Measurer
+from designer.batch.results import Results
+from designer.batch.row import Row
+from designer.batch.scoring import Scorers, Scoring
+from designer.debug.breakpoints import Stop
+from designer.debug.target import NextCall, Note, StopRule, Target
+from designer.engine.parallel.rows import run_rows
+from designer.errors import UsageError
+from designer.runs.address import ROOT, Address
+from designer.runs.requests import ROW, setting
+from designer.runs.trace import Trace
+from designer.store import open_store
+from designer.targets import rows_of
+
+
+def run_many(
+    graph: object,
+    inputs: Iterable[object],
+    *,
+    input: Columns | None = None,
+    score: Scorers | None = None,
+    concurrency: int = 8,
+    state: object = None,
+    store: Any = None,
+    partition: str | None = None,
+    progress: bool = True,
+    redo: bool = False,
+    **options: Any,
+) -> Results:
+    """As `DiagramSchema.run_many`, for a schema or a compiled LangGraph graph.
+
+    `options` are that method's others; or for LangGraph, `max_cost`, `config`, `context` and `use_async`.
+    """
+    if type(concurrency) is not int or concurrency < 1:
+        raise UsageError(f"concurrency is a whole number from 1, not {concurrency!r}.")
+    examples, scoring, maker = examples_in(inputs, input), Scoring(score), rows_of(graph, state, options)
+    keeper: Keeper
+    if store is None:
+        keeper = ShelvedRuns(maker)
+    else:
+        values = [example.input for example in examples]
+        keeper = StoredRuns(maker, open_store(store), partition or maker.graph.name, values, redo=redo)
+    job, results = _Job(keeper, scoring), Results(maker.code, maker.graph, len(examples), scoring.names)
+    rows = [(job.key(index), partial(job.run, index, example)) for index, example in enumerate(examples)]
+    with keeper.batching(), _progress_bar(results) if progress else nullcontext():
+        try:
+            run_rows(rows, concurrency, results.add)
+        finally:
+            results.close()
+    keeper.warn_of_old_rows()
+    scoring.warn_of_errors(results)
+    return results
+
+
+@contextmanager
+def _progress_bar(results: Results) -> Iterator[None]:
+    with tqdm(total=results.total, desc=results.graph.name, unit="row") as bar:
+        failures = count(1)
+
+        def show(row: Row | None) -> None:
+            if row is not None:
+                if row.status == "failed":
+                    bar.set_postfix(failed=next(failures), refresh=False)
+                bar.update()
+
+        results.listen(show)
+        yield
+
+
+@dataclass(frozen=True)
+class _Job:
+    keeper: Keeper
+    scoring: Scoring
+    measurer: Measurer = field(default_factory=Measurer)
+
+    def key(self, index: int) -> tuple[str, str] | None:
+        place = self.keeper.place(index)
+        return place and (place.partition, place.run_id)
+
+    def run(self, index: int, example: Example, stopping: Event) -> Row:
+        row = self._unscored(index, example, stopping)
+        if row.error is not None:
+            _let_go_of_run(row.error)
+        return row if stopping.is_set() else self.scoring.scored(row)
+
+    def _unscored(self, index: int, example: Example, stopping: Event) -> Row:
+        target, place = None, self.keeper.place(index)
+        try:
+            with setting(ROW, index):
+                target = self.keeper.target(index, example.input)
+                outcome = _advanced(target, stopping)
+        except Exception as error:
+            call = target and target.position.next_call
+            outcome = {"status": "failed", "error": error, "failed_at": call and call.address.path}
+        if target is not None:
+            with suppress(Exception):  # A state that its class refuses may be the very reason why the row failed.
+                outcome["state"] = target.position.state(ROOT)
+            outcome |= self.measurer.measures(target)
+        opener = self.keeper.opener(index, example.input, target)
+        return Row(index, example.input, run_id=place and place.run_id, _open=opener, data=example.data, **outcome)
+
+
+def _advanced(target: Target, stopping: Event) -> dict[str, Any]:
+    position = target.position
+    if position.next_call is not None:
+        with position.history.ownership.held():
+            target.advance(_UntilStopped(stopping))
+    elif position.error is not None:
+        raise position.error
+    questions = position.questions
+    status = "finished" if position.next_call is None and not questions else "waiting"
+    return {"status": status, "output": position.output, "questions": questions}
+
+
+class _UntilStopped(StopRule):
+    def __init__(self, stopping: Event) -> None:
+        self._stopping = stopping
+
+    def admits(self, call: NextCall) -> bool:
+        return not self._stopping.is_set()
+
+    def reaches(self, address: Address) -> bool:
+        return not self._stopping.is_set()
+
+    def request(self, stop: Stop) -> None:
+        """A graph's own breakpoints are for a debugger."""
+
+    def saw(self, trace: Trace) -> None:
+        return
+
+    def around_code(self, address: Address, note: Note | None = None) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+def _let_go_of_run(error: BaseException) -> None:
+    """Our frames in a traceback would keep the whole run in memory. The user's keep their locals."""
+    chain: list[BaseException] = [error]
+    for each in chain:
+        chain += [link for link in (each.__cause__, each.__context__) if link is not None and link not in chain]
+        for frame, _ in walk_tb(each.__traceback__):
+            while frame is not None:
+                if frame.f_globals.get("__name__", "").startswith(("designer.", "langgraph.")):
+                    with suppress(RuntimeError):  # It is still running.
+                        frame.clear()
+                frame = frame.f_back  # type: ignore[assignment]
