@@ -14,6 +14,7 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 from designer.engine.watching import listen_outside_runs
 from designer.source.host import Cell, Host, Unsubscribe
 from kernel_ext.capture import capture_output
+from kernel_ext.cell_numbers import number_compiled_cells
 from kernel_ext.evidence import failing_line, running_line
 from kernel_ext.interrupts import Interrupts
 
@@ -29,6 +30,7 @@ class IPythonHost(Host):
         self._named: dict[str, Cell] = {}
         history = shell.history_manager.input_hist_raw if shell.history_manager else []
         self.runs += [Cell(None, number, text) for number, text in enumerate(history) if text]
+        number_compiled_cells(shell)
         self._join_running_cell()
         shell.events.register("pre_run_cell", self._cell_starts)
         shell.events.register("post_run_cell", self._cell_ran)
