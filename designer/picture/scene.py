@@ -87,20 +87,21 @@ def lay_out(
     previous: Scene | None = None,
     conditions: bool = True,
     state: bool = True,
+    suffix: str = "",
 ) -> Scene:
     """Lay out any graph, finished or not. None of its functions or conditions is called.
 
     Without a `direction`, the one that suits `space` is taken. Nodes in `positions` and state keys in `key_positions`
     keep those centres, and the rest go to free places near their neighbours. Routes and labels then stay as they are
     in `previous` where they can, which is also much quicker. `keys` adds state keys that nothing is bound to.
-    `values` says what the names in a parsed graph stand for.
+    `values` says what the names in a parsed graph stand for. `suffix` ends the label of every edge.
     """
     way = check_direction(direction)
     contents = {name: _content(graph, node, values, state) for name, node in graph.nodes.items()}
     faces = {name: face(content) for name, content in contents.items()}
     edges = {(edge.source, edge.target): edge for edge in graph.edges}
     said = edge_labels(graph, values) if conditions else {}
-    words = {pair: shorten(said.get(pair, "")) for pair in edges}
+    words = {pair: " · ".join(filter(None, [shorten(said.get(pair, "")), suffix])) for pair in edges}
     labels = {pair: _label_size(text) for pair, text in words.items()}
     key_sizes = {key: _key_size(key) for key in (*graph.state_keys, *keys) if state}
     known_keys = _pinned(key_positions, key_sizes)

@@ -50,8 +50,8 @@ def scene_to_svg(scene: Scene, graph: Graph, *, factored: bool = False) -> str:
         frame=frame,
         scale=max(fit, SMALLEST_NAME / nodes.NAME_SIZE),
         nodes=nodes,
-        path=_path,
-        heading=_heading,
+        path=path_of,
+        heading=heading_of,
     )
 
 
@@ -59,7 +59,7 @@ def _number(value: float) -> str:
     return f"{value:.1f}".removesuffix(".0")
 
 
-def _path(route: Polyline) -> str:
+def path_of(route: Polyline) -> str:
     """It stops inside the arrowhead, whose tip a line would blunt."""
     *_, before, end = route.points
     stop = end.towards(before, min(0.5, ARROWHEAD / 2 / (dist(before, end) or 1)))
@@ -69,6 +69,6 @@ def _path(route: Polyline) -> str:
     return "".join(letter + " ".join(map(_number, rest)) for letter, rest in [*commands, ("L", stop)])
 
 
-def _heading(route: Polyline) -> float:
+def heading_of(route: Polyline) -> float:
     *_, before, end = route.points
     return degrees(atan2(end.y - before.y, end.x - before.x))

@@ -1,7 +1,7 @@
 import { batch, signal } from "@preact/signals";
 import { useEffect, useMemo } from "preact/hooks";
 import { useEditor } from "../editor";
-import { Refusal } from "../link/link";
+import { type Link, Refusal } from "../link/link";
 import type { Requests } from "../protocol";
 
 // Leaves the kernel time to run the graph while a pane follows it.
@@ -49,16 +49,25 @@ export class Query<T> {
 }
 
 /** Asks the kernel whenever the parameters or `revision` change. Null parameters ask nothing. */
-export function useQuery<Name extends keyof Requests>(
+export function useQueryOver<Name extends keyof Requests>(
+  link: Link,
   name: Name,
   params: Requests[Name][0] | null,
   revision?: number | string,
 ): { answer: Requests[Name][1] | undefined; refusal: string | null } {
-  const { link } = useEditor();
   const query = useMemo(() => new Query<Requests[Name][1]>(), []);
   useEffect(
     () => query.ask(async () => (params ? link.request(name, params) : undefined)),
     [JSON.stringify(params), revision, link.gaps.value],
   );
   return { answer: query.answer.value, refusal: query.refusal.value };
+}
+
+/** The same, over the editor's link. */
+export function useQuery<Name extends keyof Requests>(
+  name: Name,
+  params: Requests[Name][0] | null,
+  revision?: number | string,
+) {
+  return useQueryOver(useEditor().link, name, params, revision);
 }

@@ -5,7 +5,7 @@ import { useEditor } from "../editor";
 import { ExportMenu } from "../export/ExportMenu";
 import { RunToolbar } from "../run/RunToolbar";
 import { Button } from "../ui";
-import { catchFallingFocus } from "../ui/focus";
+import { catchFallingFocus, keepShortcutsAway } from "../ui/focus";
 import { useIsCopy } from "./copies";
 import { SyncStatus } from "./Sync";
 import { saveWithEdits } from "./saving";
@@ -18,11 +18,6 @@ function isTyping(target: EventTarget | null): boolean {
 
 function keyOf(event: KeyboardEvent): string {
   return (event.ctrlKey || event.metaKey ? "mod+" : "") + event.key.toLowerCase();
-}
-
-/** Notebook 7 hears a key before we do, and its shortcuts for cells match a focused button before they reach our root. */
-function keepShortcutsAway({ target }: FocusEvent): void {
-  if (target instanceof HTMLElement) target.dataset.lmSuppressShortcuts = "true";
 }
 
 /** `save` is absent where the page cannot reach its notebook. */

@@ -1,6 +1,8 @@
 /** Moves the focus among the buttons of the element that handles a key, and gives the one it moved to. */
 export function moveFocus(event: KeyboardEvent, backKey: string, forwardKey: string): HTMLElement | undefined {
-  const buttons = [...(event.currentTarget as HTMLElement).querySelectorAll<HTMLElement>("button:enabled")];
+  const buttons = [
+    ...(event.currentTarget as HTMLElement).querySelectorAll<HTMLElement>("button:enabled, [role=button]"),
+  ];
   const at = buttons.indexOf(event.target as HTMLElement);
   const to = { [backKey]: at - 1, [forwardKey]: (at + 1) % buttons.length, Home: 0, End: -1 }[event.key];
   if (to === undefined) return undefined;
@@ -27,4 +29,9 @@ export function catchFallingFocus(root: HTMLElement): () => void {
   root.addEventListener("focusin", remember);
   root.addEventListener("focusout", forget);
   return () => observer.disconnect();
+}
+
+/** Notebook 7 hears a key before we do, and its shortcuts for cells match a focused button before they reach our root. */
+export function keepShortcutsAway({ target }: FocusEvent): void {
+  if (target instanceof HTMLElement || target instanceof SVGElement) target.dataset.lmSuppressShortcuts = "true";
 }
