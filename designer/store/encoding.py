@@ -82,7 +82,8 @@ class Encoder:
         self.pieces: list[Any] = []
         self.format = 1
         """The oldest that has all these pieces. `run_many` knows a row by its dump, which must therefore not change."""
-        self._blobs: dict[int, tuple[str, bytes]] = {}
+        self.blobs: dict[int, tuple[str, bytes]] = {}
+        """For each piece that is kept apart, its digest and data."""
         self._numbering = numbering
         self._extensions = extensions
         self._use_blobs = use_blobs
@@ -92,15 +93,11 @@ class Encoder:
         self._flaw = _EXACT  # the worst met so far within the piece being written
         self._lenient = False
 
-    @property
-    def blobs(self) -> dict[str, bytes]:
-        return dict(self._blobs.values()) if self._blobs else {}
-
     def encode(self, frozen: Frozen, key: str, lenient: bool = False) -> Ref:
         """Write a value. What has no stored form is an error that names `key`, or if lenient, a placeholder."""
         self._lenient = lenient
         try:
-            return self._ref(frozen.piece)
+            return self._ref(frozen.detail) if frozen.shape == "scalar" else [self._number_of(frozen)]
         except Refusal as refusal:
             subject = f"{key}{refusal.path}".lstrip(".") if refusal.path else "it"
             advice = f"{refusal.way_out} {_LEAVE_OUT}".strip()
@@ -110,47 +107,79 @@ class Encoder:
 
     def confirm(self) -> None:
         """Note that the pieces have been stored."""
-        self._numbering.count += len(self.pieces)
-        self._numbering.known |= self._known
-        self._numbering.flaws |= self._flaws
+        numbering = self._numbering
+        numbering.count += len(self.pieces)
+        numbering.known |= self._known
+        if self._flaws:
+            numbering.flaws |= self._flaws
 
     def _ref(self, piece: FrozenPart) -> Ref:
-        cls = type(piece)
-        if cls is not Frozen:
-            if cls is not str and cls is not bytes:
-                return self._scalar(piece)
-            if cls is str and len(piece) <= _LONGEST_INLINE:
-                return piece
-        if (piece in self._known or piece in self._numbering.known) and (number := self._number(piece)) is not None:
-            return [number]
+        if type(piece) is Frozen:
+            return [self._number_of(piece)]
+        if type(piece) is str and len(piece) <= _LONGEST_INLINE:
+            return piece
+        return [self._numbered(piece)] if type(piece) in (str, bytes) else self._scalar(piece)
+
+    def _add_refs(self, stored: list[Ref], record: Frozen, parts: Sequence[FrozenPart], start: int = 0) -> list[Ref]:
+        """Add the `_ref` of each part, with no call for the commonest."""
+        opening = len(stored)
+        try:
+            for part in parts:
+                if type(part) is str:
+                    stored.append(part if len(part) <= _LONGEST_INLINE else [self._numbered(part)])
+                elif type(part) is Frozen:
+                    stored.append([self._number_of(part)])
+                else:
+                    stored.append(part if type(part) is int and abs(part) < _EXACT_IN_JSON else self._ref(part))
+        except Refusal as refusal:
+            refusal.path = _step(record, start + len(stored) - opening) + refusal.path
+            raise
+        return stored
+
+    def _number_of(self, record: Frozen) -> int:
+        """Write a record, unless that has been done."""
+        numbering = self._numbering
+        if (record in self._known or record in numbering.known) and (number := self._written(record)) is not None:
+            return number
         outer, self._flaw = self._flaw, _EXACT
         try:
-            stored = self._record(piece) if cls is Frozen else piece if cls is str else self._bytes(piece)
-            number = self._known[piece] = self._numbering.count + len(self.pieces)
+            if record.cls is dict and record.shape == "dict" and record.base is None:
+                stored = self._add_refs(["dict", None], record, record.parts())
+            else:
+                stored = self._record(record)
+            number = self._known[record] = numbering.count + len(self.pieces)
             self.pieces.append(stored)
             if self._flaw:
                 self._flaws[number] = self._flaw
         finally:
             if outer > self._flaw:
                 self._flaw = outer
-        return [number]
+        return number
 
-    def _number(self, piece: FrozenPart) -> int | None:
-        """The number of a piece that has been written well enough for the present purpose."""
-        number = self._known.get(piece)
-        if number is None and (number := self._numbering.known.get(piece)) is None:
+    def _written(self, record: Frozen) -> int | None:
+        """The number of a record that has been written well enough for the present purpose."""
+        number = self._known.get(record)
+        if number is None and (number := self._numbering.known.get(record)) is None:
             return None
-        if flaw := self._flaws.get(number) or self._numbering.flaws.get(number):
+        if number in self._flaws or number in self._numbering.flaws:
+            flaw = self._flaws.get(number) or self._numbering.flaws[number]
             if flaw == _INCOMPLETE and not self._lenient:
                 return None
             self._flaw = max(self._flaw, flaw)
+        return number
+
+    def _numbered(self, text: str | bytes) -> int:
+        number = self._known.get(text)
+        if number is None and (number := self._numbering.known.get(text)) is None:
+            number = self._known[text] = self._numbering.count + len(self.pieces)
+            self.pieces.append(text if isinstance(text, str) else self._bytes(text))
         return number
 
     def _forget_from(self, mark: int) -> None:
         """Take back the pieces of an attempt that failed, so that no part of a refused value is stored."""
         first = self._numbering.count + mark
         del self.pieces[mark:]
-        for table in self._flaws, self._blobs:
+        for table in self._flaws, self.blobs:
             while table and next(reversed(table)) >= first:
                 table.popitem()
         while self._known and next(reversed(self._known.values())) >= first:
@@ -180,7 +209,7 @@ class Encoder:
         if len(data) < _SMALLEST_BLOB or not self._use_blobs:
             return ["bytes", *DUMPERS[bytes][1](data)]
         digest = sha256(data).hexdigest()
-        self._blobs[self._numbering.count + len(self.pieces)] = digest, data
+        self.blobs[self._numbering.count + len(self.pieces)] = digest, data
         return ["blob", digest]
 
     def _class(self, cls: type) -> Ref:
@@ -194,18 +223,9 @@ class Encoder:
         note_saved(cls)
         return [self._numbered(name_of(cls)), self._numbered(layout_text(cls))]
 
-    def _numbered(self, text: str) -> int:
-        number = self._number(text)
-        if number is None:
-            number = self._known[text] = self._numbering.count + len(self.pieces)
-            self.pieces.append(text)
-        return number
-
     def _record(self, record: Frozen) -> list[Any]:
         cls, shape = record.cls, record.shape
-        if cls is dict and shape == "dict" and record.base is None:
-            return ["dict", None, *self._refs(record, record.parts())]
-        if self._extensions.substitute(cls):
+        if cls not in CONTAINER_TAGS and self._extensions.substitute(cls):
             return self._other(record, _unknown(record))
         if cls is defaultdict:
             factory = record.detail and getattr(record.detail, "__name__", "")
@@ -217,13 +237,13 @@ class Encoder:
         match shape:
             case "list" | "tuple" | "set" | "dict" | "object" if cls in CONTAINER_TAGS:
                 detail = factory if cls is defaultdict else record.detail
-                return [CONTAINER_TAGS[cls], detail, *self._refs(record, record.parts())]
+                return self._add_refs([CONTAINER_TAGS[cls], detail], record, record.parts())
             case "model":
                 return self._model(record)
             case "tuple":
-                return ["namedtuple", self._class_with_layout(cls), *self._refs(record, record.parts())]
+                return self._add_refs(["namedtuple", self._class_with_layout(cls)], record, record.parts())
             case "object" if hasattr(cls, "__dataclass_fields__"):
-                return ["dataclass", self._class_with_layout(cls), *self._refs(record, record.parts())]
+                return self._add_refs(["dataclass", self._class_with_layout(cls)], record, record.parts())
             case "text":
                 text = record.scalar
                 is_blob = self._use_blobs and len(text) >= _SMALLEST_TEXT_BLOB
@@ -243,22 +263,10 @@ class Encoder:
                 return self._exception(record)
         return self._other(record, _unknown(record))
 
-    def _refs(self, record: Frozen, parts: Sequence[FrozenPart], start: int = 0) -> list[Ref]:
-        refs: list[Ref] = []
-        try:
-            for part in parts:
-                cls = type(part)
-                is_inline = len(part) <= _LONGEST_INLINE if cls is str else cls is int and abs(part) < _EXACT_IN_JSON
-                refs.append(part if is_inline else self._ref(part))
-        except Refusal as refusal:
-            refusal.path = _step(record, start + len(refs)) + refusal.path
-            raise
-        return refs
-
     def _spliced(self, record: Frozen) -> list[Any] | None:
         """Splices from the nearest written ancestor. Those between may hold what must not be saved."""
         base = record.base
-        while base is not None and (number := self._number(base)) is None:
+        while base is not None and (number := self._written(base)) is None:
             base = base.base
         if base is None:
             return None
@@ -271,7 +279,7 @@ class Encoder:
                 return None
         stored: list[Any] = ["splice", number]
         for start, stop, items in splices:
-            stored.append([start, stop, *self._refs(record, items, start)])
+            stored.append(self._add_refs([start, stop], record, items, start))
         return stored
 
     def _model(self, record: Frozen) -> list[Any]:
@@ -284,7 +292,7 @@ class Encoder:
         stored = ["model", [self._class_with_layout(cls), *record.detail[:2]]]
         for at, (name, part) in enumerate(saved.items()):
             if name not in hidden:
-                stored += self._refs(record, (name, part), 2 * at)
+                self._add_refs(stored, record, (name, part), 2 * at)
             elif self._as_identity:
                 stored += self._if_possible(name, part)
             elif _has_containers(part):

@@ -44,46 +44,57 @@ class Log:
         with self._lock:
             if self._is_current_format is None:
                 self._is_current_format = self._store.set_format(self._run, FORMAT)
-            page, slot_numbers, stands_alone = self._pages.last, self._slot_numbers, False
+            number, page, slot_numbers, stands_alone = version.number, self._pages.last, self._slot_numbers, False
             if len(page.versions) == PAGE:
                 if stands_alone := self._is_current_format:
-                    page, slot_numbers = Page(version.number, page.piece_count, [], page.branches.copy()), {}
+                    page, slot_numbers = Page(number, page.piece_count, [], page.branches.copy()), {}
                 else:
                     page = page.continued()
             encoder = Encoder(self._numbering, self._store.serializer)
             new_slots: list[SlotKey] = []
-            numbers, refs = [], []
+            numbers, refs, named = [], [], {}
             for slot, entry in version.entries.items():
-                if slot in transient:
+                if transient and slot in transient:
                     continue
-                number = slot_numbers.get(slot)
-                if number is None:
-                    number = page.slot_count + len(new_slots)
+                if (at := slot_numbers.get(slot)) is None:
+                    at = page.slot_count + len(new_slots)
                     new_slots.append(slot)
-                numbers.append(number)
+                numbers.append(at)
                 lenient = may_be_unsaved is not None and may_be_unsaved(slot)
                 refs.append(entry if entry is DELETED else encoder.encode(entry, key_of(slot), lenient))
-            named = {name: encoder.encode(entry, name, lenient=True) for name, entry in version.named_entries.items()}
+            for name, entry in version.named_entries.items():
+                named[name] = encoder.encode(entry, name, lenient=True)
             middle = json_bytes((version.meta, named))
-            if stands_alone and version.number >= self._next_listing:
+            if stands_alone and number >= self._next_listing:
                 page.all_slots = self._listing(version, dict(zip(new_slots, refs, strict=True)), encoder)
                 middle += b"\n" + page.all_slots
-            head: list[Any] = [version.parent, version.branch, version.cause, version.time, status]
-            head += len(encoder.pieces), new_slots, numbers, refs
+            branch, time, pieces = version.branch, version.time, encoder.pieces
+            head: list[Any] = [
+                version.parent,
+                branch,
+                version.cause,
+                time,
+                status,
+                len(pieces),
+                new_slots,
+                numbers,
+                refs,
+            ]
             if stands_alone:
                 head += page.piece_count, list(page.branches.items())
-            payload = b"%s\n%s\n%s" % (json_bytes(head), middle, json_bytes(encoder.pieces))
-            record = checksum(version.number, payload) + payload
-            self._store.append(self._run, version.number, record, encoder.blobs, status, version.time)
+            payload = b"\n".join((json_bytes(head), middle, json_bytes(pieces)))
+            blobs = dict(encoder.blobs.values()) if encoder.blobs else {}
+            self._store.append(self._run, number, checksum(number, payload) + payload, blobs, status, time)
             encoder.confirm()
             if new_slots:
                 slot_numbers.update((slot, at) for at, slot in enumerate(new_slots, page.slot_count))
                 page.name_slots(new_slots)
             if transient:
-                self._transient[version.number] = frozenset(transient)
-            page.add(version, version.branch, len(encoder.pieces))
-            self._slot_numbers, page.status, self._pages.last = slot_numbers, status, page
-            if len(page.versions) == 1:
+                self._transient[number] = frozenset(transient)
+            page.add(version, branch, len(pieces))
+            page.status = status
+            if number == page.start:
+                self._slot_numbers = slot_numbers
                 self._pages.keep(page)
 
     def read_on(self) -> tuple[int, dict[int, int], str | None]:

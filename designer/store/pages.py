@@ -129,7 +129,7 @@ class Pages:
 
     def keep(self, page: Page) -> None:
         """Take a page that was begun here."""
-        self._pages[page.start // PAGE] = page
+        self._pages[page.start // PAGE] = self.last = page
 
     def version(self, number: int) -> Version:
         page = self._page(number // PAGE)

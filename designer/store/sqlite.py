@@ -21,14 +21,13 @@ _RUNS = f"""
     SELECT run_id, part, graph, token, format, created,
            ifnull(time, created), ifnull(status, 'new'), ifnull((id & 0xFFFFFFFF) + 1, 0)
     FROM runs LEFT JOIN records ON id = (SELECT max(id) FROM records WHERE id {_RECORDS_OF_RUN})"""
-_KEY = "(SELECT key FROM runs WHERE token = :token)"
+_KEY = "(SELECT key FROM runs WHERE token = ?)"
 # Without its run, or the record before it, a record has no status and is ignored. INSERT ... SELECT would say that
-# more plainly, but makes a temporary table each time.
+# more plainly, but makes a temporary table each time. Parameters bind more slowly by name.
 _APPEND = f"""
-    INSERT OR IGNORE INTO records VALUES (({_KEY} << 32) + :number, (
-        SELECT :status FROM runs WHERE token = :token
-        AND (:number = 0 OR EXISTS (SELECT 1 FROM records WHERE id = (key << 32) + :number - 1))
-    ), :time, :record)"""
+    INSERT OR IGNORE INTO records VALUES (({_KEY} << 32) + ?, (
+        SELECT ? FROM runs WHERE token = ? AND (? = 0 OR EXISTS (SELECT 1 FROM records WHERE id = (key << 32) + ? - 1))
+    ), ?, ?)"""
 
 
 class SQLiteStore(Store):
@@ -84,12 +83,12 @@ class SQLiteStore(Store):
     def append(
         self, run: Run, number: int, record: bytes, blobs: Mapping[str, bytes], status: str, time: float
     ) -> None:
-        row = {"token": run.token, "number": number, "status": status, "time": time, "record": record}
+        row = run.token, number, status, run.token, number, number, time, record
         if blobs:
             with self._file.using() as db, transaction(db):
                 if added := db.execute(_APPEND, row).rowcount:
-                    rows = ({"token": run.token, "digest": key, "data": data} for key, data in blobs.items())
-                    db.executemany(f"INSERT OR IGNORE INTO blobs VALUES ({_KEY}, :digest, :data)", rows)
+                    rows = ((run.token, digest, data) for digest, data in blobs.items())
+                    db.executemany(f"INSERT OR IGNORE INTO blobs VALUES ({_KEY}, ?, ?)", rows)
         else:
             with self._file.lock:  # `using`, spelt out to spare each step of a run a generator
                 try:
@@ -118,9 +117,9 @@ class SQLiteStore(Store):
         return True
 
     def read_blob(self, run: Run, digest: str) -> bytes | None:
-        query = f"SELECT data FROM blobs WHERE run = {_KEY} AND digest = :digest"
+        query = f"SELECT data FROM blobs WHERE run = {_KEY} AND digest = ?"
         with self._file.using() as db:
-            rows = db.execute(query, {"token": run.token, "digest": digest}).fetchall()
+            rows = db.execute(query, (run.token, digest)).fetchall()
             return rows[0][0] if rows else None
 
     def claim_run(self, run: Run) -> bool:

@@ -146,6 +146,11 @@ class Frozen:
                 return False
         return True
 
+    def has_the_items_of(self, value: dict[object, object]) -> bool:
+        """Whether this is the record of a short dict with these very keys and values, which only scalars can be."""
+        is_alike = self.count == 2 * len(value) < SHORTEST_SPLICED and self.cls is dict and self.shape == "dict"
+        return is_alike and self.base is None and all(map(is_, self._parts, chain.from_iterable(value.items())))
+
     def own_parts(self) -> Sequence[FrozenPart]:
         """What this very record keeps alive: its parts, or else its base and the items of its splices."""
         if self.base is None:

@@ -23,6 +23,7 @@ DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
 LONG_TEXT = 4096
 """From this length a string is kept as a record, which a longer one can continue."""
+_MOST_KEYS = SHORTEST_SPLICED // 2 - 1
 _BLOCK = 64
 _LONG_BLOCK = 256
 _MOST_REPEATS = 100_000
@@ -55,14 +56,25 @@ class Tracker:
 
     def freeze_tail(self, items: object, like: Frozen | None) -> Frozen:
         """Record a list that has only been appended to since `like`, looking at the new items alone."""
-        if type(items) is not list or like is None or like.shape != "list" or like.cls is not list:
+        if (
+            type(items) is not list
+            or not like
+            or like.shape != "list"
+            or like.cls is not list
+            or len(items) < like.count
+        ):
             return self.freeze(items, like)
-        if len(items) < like.count:
-            return self.freeze(items, like)
-        try:
-            return _Pass(self._records, self._watches).tail(items, like)
-        except _Cycle:
-            return self.freeze(items, like)
+        added, records = items[like.count :], self._records
+        if len(added) == 1 and type(added[0]) is dict and (short := _short_dict(added[0], None, records)):
+            tail = [short]
+        else:
+            try:
+                tail = _Pass(records, self._watches).pieces_within(items, added)
+            except _Cycle:
+                return self.freeze(items, like)
+        record = like.extended(tail) if tail else like
+        records.put(id(items), ref(record))
+        return record
 
 
 class _Cycle(Exception):
@@ -88,12 +100,9 @@ class _Pass:
         self._graphed: set[int] = set()
         self._links: dict[int, int] | None = None  # inside a graph: the number of each mutable container
 
-    def tail(self, items: list[Any], like: Frozen) -> Frozen:
+    def pieces_within(self, items: list[Any], some: list[Any]) -> list[FrozenPart]:
         self._open[id(items)] = None
-        tail = [self.piece(item, _NOTHING) for item in items[like.count :]]
-        record = like.extended(tail) if tail else like
-        self._records.put(id(items), ref(record))
-        return record
+        return self._each_piece(some, ())
 
     def piece(self, value: Any, old: FrozenPart) -> FrozenPart:
         if value is old:
@@ -338,22 +347,24 @@ def _short_dict(
     value: dict[object, object], old: FrozenPart, records: Recent[ref[Frozen]], nests: bool = True
 ) -> Frozen | None:
     """Without a walk, the record of a short dict of scalars or of such dicts, as ports are. None for any other."""
+    earlier = records.get(id(value))
+    known = earlier() if earlier else None
+    if type(old) is not Frozen and known is not None and known.has_the_items_of(value):
+        return known
     if (parts := _short_parts(value, records, nests)) is None:
         return None
-    record: Frozen | None = old
-    if type(record) is not Frozen or not record.is_dict_of(parts):
-        earlier = records.get(id(value))
-        record = earlier() if earlier else None
-        if record is None or not record.is_dict_of(parts):
-            record = Frozen("dict", dict, parts)
-    records.put(id(value), ref(record))
-    return record
+    if type(old) is Frozen and old.is_dict_of(parts):
+        known = old
+    elif known is None or not known.is_dict_of(parts):
+        known = Frozen("dict", dict, parts)
+    records.put(id(value), ref(known))
+    return known
 
 
 def _short_parts(
     value: Mapping[Any, object], records: Recent[ref[Frozen]], nests: bool = True
 ) -> tuple[FrozenPart, ...] | None:
-    if 2 * len(value) >= SHORTEST_SPLICED:
+    if len(value) > _MOST_KEYS:
         return None
     parts: tuple[FrozenPart, ...] = ()
     for key, item in value.items():

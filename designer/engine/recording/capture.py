@@ -1,8 +1,9 @@
 """Compare a live run with its last recorded slots, and put it back to them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from designer.engine.cursor import Cursor
 from designer.engine.instance import Instance
@@ -25,6 +26,7 @@ from designer.state.access import accessor
 from designer.state.context import Usage
 from designer.state.model import drop, put, stored_values
 from designer.values.code import attributes
+from designer.values.fitting import hidden_names
 from designer.values.frozen import Frozen, same
 from designer.values.thawing import thaw
 from designer.values.tracker import Tracker
@@ -45,14 +47,14 @@ class Capture:
         """What each changed slot held before."""
         self.latest_output: tuple[Task, Frozen] | None = None
         """Saves freezing again, for its task's slot, an output that was frozen a moment ago."""
-        self._owned: dict[Address, set[Slot]] = {}
+        self._owned: defaultdict[Address, set[Slot]] = defaultdict(set)
         self._fresh: dict[Address, list[Address]] = {}
         """For each nested graph made for one call, the scopes that go when the call ends."""
         self._readers: dict[Task, list[str]] = {}
         self._baselines: dict[object, dict[str, Frozen]] = {}
         for slot in slots:
             if slot.kind != "task":
-                self._owned.setdefault(slot.address, set()).add(slot)
+                self._owned[slot.address].add(slot)
 
     def mark_committed(self) -> None:
         self.changes, self.committed, self.transient = {}, {}, set()
@@ -88,19 +90,20 @@ class Capture:
         """Look at what these reads and writes could have changed."""
         state = instance.state
         cls: Any = type(state)
-        kinds = _kinds(cls, *usage.reads, *usage.writes)
+        plans, model_slot = _plans(cls, scope, *usage.reads, *usage.writes)
         stored = stored_values(state) if state.__pydantic_extra__ else state.__dict__
-        if usage.whole or "code" in kinds.values() or not kinds.keys() <= stored.keys():
+        if usage.whole or plans is None or not plans.keys() <= stored.keys():
             self.state(scope, instance)
             return
-        for key, kind in kinds.items():
-            slot = Slot.of("state", scope, key)
-            only_appended = kind == "append" and key not in usage.reads and key not in usage.replaced
-            self._look(scope, instance, slot, stored[key], only_appended)
+        for key, (slot, appends, is_hidden) in plans.items():
+            old, only_appended = self.slots.get(slot), appends and key not in usage.reads and key not in usage.replaced
+            new = self.tracker.freeze_tail(stored[key], old) if only_appended else self.tracker.freeze(stored[key], old)
+            if new is not old:
+                self._changed(scope, slot, new, is_hidden)
         if usage.writes:
-            model = self.slots.get(slot := Slot.of("model", scope))
-            if model is None or model.length != len(state.__pydantic_fields_set__) + 1:
-                self._look(scope, instance, slot, model_record(state))
+            model = self.slots.get(model_slot)
+            if model is None or model.count != len(state.__pydantic_fields_set__) + 1:
+                self._look(scope, instance, model_slot, model_record(state))
 
     def node(self, scope: Address, instance: Instance, name: str) -> None:
         if not instance.callees[name].is_stateful:
@@ -115,16 +118,18 @@ class Capture:
 
     def tasks(self, touched: Iterable[Task], cursor: Cursor | None) -> None:
         for task in touched:
-            slot = Slot.of("task", task.address)
-            record = task_record(task)
+            record = None if task.stage == "gone" else task_record(task)
             if record is not None:
+                slot = Slot.of("task", task.address)
                 if self.latest_output is not None and self.latest_output[0] is task and "output" in record:
-                    record["output"], self.latest_output = self.latest_output[1], None
-                old = self.slots.get(slot)
+                    # A call that has just ended is news, whatever the slot held.
+                    record["output"], self.latest_output, old = self.latest_output[1], None, None
+                else:
+                    old = self.slots.get(slot)
                 new = self.tracker.freeze_once(record, old)
                 self._set(slot, self._by_parts(record, old) if new.shape == "graph" else new)
             elif task.batch is not None or task.frame.tasks.get(task.node.name, task) is task:
-                self._set(slot, None)
+                self._set(Slot.of("task", task.address), None)
             if record is not None and "reads" in record:
                 self._readers[task] = list(record["reads"])
             elif self._readers:
@@ -184,16 +189,19 @@ class Capture:
             self._baselines[key] = {attribute: self.tracker.freeze(value) for attribute, value in pristine.items()}
         return self._baselines[key]
 
-    def _look(self, scope: Address, instance: Instance, slot: Slot, value: object, only_appended: bool = False) -> None:
+    def _look(self, scope: Address, instance: Instance, slot: Slot, value: object) -> None:
         old = self.slots.get(slot)
-        new = (self.tracker.freeze_tail if only_appended else self.tracker.freeze)(value, old)
+        new = self.tracker.freeze(value, old)
         if new.shape == "graph" and slot.kind == "turn":
             new = self._by_parts(value, old)
         if new is not old:
-            self._set(slot, new)
-            self._owned.setdefault(scope, set()).add(slot)
-            if is_transient(slot, instance):
-                self.transient.add(slot)
+            self._changed(scope, slot, new, is_transient(slot, instance))
+
+    def _changed(self, scope: Address, slot: Slot, new: Frozen, is_unstored: bool) -> None:
+        self._set(slot, new)
+        self._owned[scope].add(slot)
+        if is_unstored:
+            self.transient.add(slot)
 
     def _by_parts(self, record: Any, old: Frozen | None) -> Frozen:
         """A value that contains itself is stored whole or not at all, so it must not take the engine's record along."""
@@ -216,9 +224,20 @@ class Capture:
             self.slots[slot] = frozen
 
 
+class _KeyPlan(NamedTuple):
+    slot: Slot
+    appends: bool
+    is_hidden: bool
+
+
 @lru_cache(maxsize=1024)
-def _kinds(cls: Any, *keys: str) -> Mapping[str, str]:
-    return {key: accessor(cls, key).kind for key in keys}
+def _plans(cls: Any, scope: Address, *keys: str) -> tuple[Mapping[str, _KeyPlan] | None, Slot]:
+    """How to look at these keys, or None if one of them runs code, and the slot of their model."""
+    kinds, hidden = {key: accessor(cls, key).kind for key in keys}, hidden_names(cls)
+    plans = {
+        key: _KeyPlan(Slot.of("state", scope, key), kind == "append", key in hidden) for key, kind in kinds.items()
+    }
+    return None if "code" in kinds.values() else plans, Slot.of("model", scope)
 
 
 def _put_back(instance: Instance, slot: Slot, frozen: Frozen | None) -> None:

@@ -26,11 +26,14 @@ class EarlyAppends:
 
     def update(self, attempts: Attempts, moved: Iterable[Task]) -> None:
         """Before a version is made. `moved` are the tasks whose calls may have ended since the last."""
-        for task in moved if self._listed else ():
+        appends = attempts.side_by_side.appends
+        if not (appends or self._listed):
+            return
+        for task in moved:
             if task in self._listed and self._listed[task][0] is not task.attempt:
                 del self._listed[task]
                 self._capture.drop([Slot.of("appended", task.address)])
-        appends, longer = attempts.side_by_side.appends, []
+        longer = []
         for append in [appends.popleft() for _ in range(len(appends))]:
             task = append.attempt.task
             if task.attempt is not append.attempt:

@@ -69,8 +69,11 @@ class SharedObjects:
         capture, roots = self._capture, self._roots
         may_share = roots.take_in(touched)
         is_rearranged = False
-        for slot in capture.changes:
-            is_rearranged = is_rearranged or (slot[0] == "state" and self._is_rearranged(slot))
+        for slot, new in capture.changes.items():
+            if slot[0] == "state" and new is not None and new.shape != "scalar" and new.shape != "text":
+                # More has happened to a container than an append.
+                old = capture.committed[slot]
+                is_rearranged = is_rearranged or old is None or new.base is None or new.count <= old.count
         if not (may_share or is_rearranged or self._groups or is_thorough):
             return
         roots.clear()
@@ -114,13 +117,6 @@ class SharedObjects:
     def _group(self, value: object, places: list[Any]) -> _Group:
         stored = [(tuple(place[0]), *follow(self._roots, place)[1][1:]) for place in places]
         return _Group(value, places, stored, {place[0] for place in places})
-
-    def _is_rearranged(self, slot: Slot) -> bool:
-        """Whether it holds a container, to which more has happened than an append."""
-        new, old = self._capture.changes[slot], self._capture.committed[slot]
-        if new is None or new.shape in ("scalar", "text"):
-            return False
-        return old is None or new.base is None or new.count <= old.count
 
 
 class _Roots(dict[Any, object]):

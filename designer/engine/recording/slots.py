@@ -15,7 +15,7 @@ from designer.state.access import is_computed
 from designer.state.model import stored_values
 from designer.values.classes import name_of
 from designer.values.code import attributes
-from designer.values.fitting import layout_text
+from designer.values.fitting import hidden_names, layout_text
 
 
 def instances(root: Instance, cursor: Cursor | None) -> Iterator[tuple[Address, Instance]]:
@@ -56,10 +56,9 @@ def model_record(state: BaseModel) -> tuple[str, ...]:
 
 def is_transient(slot: Slot, instance: Instance | None) -> bool:
     """Whether a slot stays out of durable stores."""
-    if (kind := slot.kind) == "state" and instance is not None:
-        field = instance.state_class.__pydantic_fields__.get(str(slot.name))
-        return bool(field and field.exclude)
-    return kind in ("private", "class", "vars")
+    if slot.kind == "state" and instance is not None:
+        return slot.name in hidden_names(instance.state_class)
+    return slot.kind in ("private", "class", "vars")
 
 
 def node_slot(scope: Address, instance: Instance, name: str) -> tuple[Slot, Any]:

@@ -12,7 +12,6 @@ from designer.values.walking import within
 
 
 @lru_cache(maxsize=4096)
-@lru_cache(maxsize=4096)
 def is_in_transit(key: SlotKey) -> bool:
     """Whether a slot has only what is on its way between nodes, unlike the state and the run's own output."""
     slot = Slot(key)
