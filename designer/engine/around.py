@@ -55,12 +55,13 @@ def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False)
     """The work with what is attached around it. If nothing is, the work itself."""
     if not (wrappers := ATTACHED.get()):
         return work
-    enter = partial(_entered, wrappers, trace)
+    blocks = (_Detached, *wrappers)
 
     def run() -> object:
-        with ExitStack() if is_async else enter():  # Calling an async function runs none of its code.
-            output: Any = work()
-        return _WrappedAwaitable(output, enter) if hasattr(type(output), "__await__") else output
+        # Calling an async function runs none of its code.
+        output: Any = work() if is_async else _call_within(blocks, trace, work)
+        is_awaitable = hasattr(type(output), "__await__")
+        return _WrappedAwaitable(output, partial(_entered, blocks, trace)) if is_awaitable else output
 
     return run
 
@@ -70,7 +71,7 @@ def watched(trace: Trace, func: Callable[..., object], *args: object) -> object:
     with Watch(trace):
         output: Any = interruptibly(func, *args)
     if hasattr(type(output), "__await__"):
-        return _WrappedAwaitable(output, partial(_entered, (Watch,), trace))
+        return _WrappedAwaitable(output, partial(_entered, (_Detached, Watch), trace))
     return output
 
 
@@ -93,10 +94,27 @@ def discard(output: object) -> None:
         output.close()
 
 
+class _Detached:
+    """What is attached to a run does not pass on to the runs that its nodes make."""
+
+    def __init__(self, _: Trace) -> None: ...
+
+    def __enter__(self) -> None:
+        self._attached, self._around_condition = ATTACHED.set(()), AROUND_CONDITION.set(None)
+
+    def __exit__(self, *exception: object) -> None:
+        AROUND_CONDITION.reset(self._around_condition)
+        ATTACHED.reset(self._attached)
+
+
+def _call_within(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object]) -> object:
+    """An `ExitStack` would take longer than the rest of the step."""
+    with wrappers[0](trace):
+        return _call_within(wrappers[1:], trace, work) if len(wrappers) > 1 else work()
+
+
 def _entered(wrappers: tuple[CallWrapper, ...], trace: Trace) -> ExitStack:
     with ExitStack() as stack:
-        stack.callback(ATTACHED.reset, ATTACHED.set(()))
-        stack.callback(AROUND_CONDITION.reset, AROUND_CONDITION.set(None))
         for wrapper in wrappers:
             stack.enter_context(wrapper(trace))
         return stack.pop_all()

@@ -133,27 +133,25 @@ class Inquiry:
 class Asker(Watch):
     """Serves `ctx.ask` in one attempt at a call, and goes around the node's code to see the requests to reuse."""
 
-    __slots__ = ("_outer_steps", "_reuse", "_steps_back", "_unanswered", "_unused")
+    __slots__ = ("_outer_steps", "_reuse", "_steps_back", "_unanswered")
 
     def __init__(self, task: "Task", trace: Trace) -> None:
         Watch.__init__(self, trace)
         self._unanswered: Asked | None = None
         self._steps_back: list[Callable[[], object]] = []
-        self._unused: dict[int, Answered] = {}
-        self._reuse: EarlierReplies | None = None
-        if (inquiry := task.inquiry) is not None and not inquiry.is_break:
-            self._unused, self._reuse = dict(enumerate(inquiry.answers)), EarlierReplies(inquiry, trace)
+        self._reuse = None if task.inquiry is None or task.inquiry.is_break else EarlierReplies(task.inquiry, trace)
 
     def ask(self, question: object, wanted: Any) -> Any:
         """An answer goes only to a question equal to the one that the person saw."""
         from designer.runs.answer_types import checked_answer
         from designer.values.code import same_data
 
-        for at, (asked, answer) in self._unused.copy().items():
+        unused = {} if self._reuse is None else self._reuse.answers
+        for at, (asked, answer) in unused.copy().items():
             if same_data(asked, question):
                 with suppress(UsageError):  # The code has changed, or only a stand-in for the type has checked it.
                     value = checked_answer(copy_value(answer), wanted)
-                    if self._unused.pop(at, None):  # Another thread of the call may have taken it.
+                    if unused.pop(at, None):  # Another thread of the call may have taken it.
                         self.trace.note("answer", (asked, answer))
                         return value
         self._unanswered = self._unanswered or Asked(question, wanted)
@@ -182,6 +180,8 @@ class EarlierReplies:
     """Gives a call the replies that it had before its question. Its step lists each request once, as it was made."""
 
     def __init__(self, inquiry: Inquiry, trace: Trace) -> None:
+        self.answers = dict(enumerate(inquiry.answers))
+        """Those of a person that it has not yet taken."""
         self._trace, self._open = trace, ExitStack()
         marked = (call | {"origin": _FROM_BEFORE_THE_QUESTION} for call in inquiry.model_calls)
         self._earlier = EarlierCalls((trace.name, call) for call in marked)

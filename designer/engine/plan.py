@@ -67,9 +67,10 @@ class NodePlan:
         self.is_break = node.is_break and node.name != graph.start
         self.for_each = node.for_each
         self.policy = node.policy
-        self.recovers = node.fallback is not None or len(outgoing) < len(graph.outgoing[node.name])
-        """Whether the run may go on after it has failed."""
-        self.has_policy = node.policy != NO_POLICY or self.recovers
+        recovers = node.fallback is not None or len(outgoing) < len(graph.outgoing[node.name])
+        self.may_fail = recovers or bool(node.policy.retries)
+        """Whether the run may go on after a call of it has failed."""
+        self.has_policy = node.policy != NO_POLICY or recovers
         self.joins = bool(incoming) and incoming[0].kind == "flow"
         self.forks = bool(outgoing) and outgoing[0].kind == "flow"
         self.in_flow = self.joins or self.forks or (graph.kind == "flow" and not incoming and not outgoing)

@@ -20,6 +20,7 @@ from designer.graph.ports import Ports
 from designer.state.access import accessor
 from designer.state.attempts import Attempt, SideBySide, uncopied_by, uncopied_keys
 from designer.values.copying import copy_value
+from designer.values.fitting import hidden_names
 
 if TYPE_CHECKING:
     from designer.engine.recording.recorder import Recorder
@@ -51,17 +52,17 @@ class Attempts:
     def begin(self, task: Task, callee: Callee, ports: Ports) -> None:
         if self._warnings and task in self._warnings:
             warnings.warn(self._warnings.pop(task), stacklevel=2)
-        if self._is_left_to_history:
+        if self._recorder is not None and self._is_left_to_history:
             if callee.context is not None:
-                task.attempt = self.open[task] = self._new(task)
+                self._open(task)
             return
-        node = task.node
-        attempt = task.attempt = self.open[task] = self._new(task)
-        if callee.func is not None and (node.reads or node.policy.retries or node.recovers or callee.seems_to_ask):
+        node, attempt = task.node, self._open(task)
+        if callee.func is not None and (node.reads or node.may_fail or callee.seems_to_ask):
             state, keys = task.frame.instance.state, node.keys_by_port
-            # A read that spreads may have filled any port that no other read names.
-            spread = keys.get(SPREAD, "")
-            attempt.keep(value for port, value in ports.items() if not attempt.spares(state, keys.get(port, spread)))
+            if hidden := hidden_names(state.__class__):
+                # A read that spreads may have filled any port that no other read names.
+                ports = {port: each for port, each in ports.items() if keys.get(port, keys.get(SPREAD)) not in hidden}
+            attempt.keep(ports.values())
         if callee.is_stateful and not saves_itself(callee.func):
             attempt.keep_attributes(callee.func)
         elif callee.is_stateful and self._copies_all(task):
@@ -99,31 +100,37 @@ class Attempts:
         return [self.wholes[each] for each in task.ancestors() if each in self.wholes] if self.wholes else []
 
     def begin_writes(self, task: Task) -> None:
-        if self.open or self.wholes or not self._is_left_to_history:
-            task.attempt = self.open.setdefault(task, self._new(task))
+        if task not in self.open and (self.open or self.wholes or not self._is_left_to_history):
+            self._open(task)
 
     def _copies_all(self, task: Task) -> bool:
         node = task.node
-        if self._recorder is not None or node.recovers or task.frame.instance.callees[node.name].seems_to_ask:
+        if self._recorder is not None or node.may_fail or task.frame.instance.callees[node.name].seems_to_ask:
             return True
-        return bool(node.policy.retries or self._wholes_around(task))
+        return bool(self.wholes and self._wholes_around(task))
 
-    def _new(self, task: Task) -> Attempt:
-        room = 0 if self._is_left_to_history else inf if self._copies_all(task) else MOST_ITEMS_COPIED
-        attempt = Attempt(room, self.side_by_side, is_data_only=self._recorder is None)
+    def _open(self, task: Task) -> Attempt:
+        if self._recorder is None:
+            room = inf if self._copies_all(task) else MOST_ITEMS_COPIED
+            attempt = Attempt(room, self.side_by_side, is_data_only=True)
+        else:
+            attempt = Attempt(0 if self._is_left_to_history else inf, self.side_by_side, is_data_only=False)
+            if self._recorder.cursor is not None:
+                attempt.used_up = self._recorder.cursor.used_up
         attempt.task, attempt.trace = task, task.trace
-        if self._recorder is not None and (cursor := self._recorder.cursor) is not None:
-            attempt.used_up = cursor.used_up
+        task.attempt = self.open[task] = attempt
         return attempt
 
     def finished(self, task: Task) -> None:
-        if (attempt := self.open.pop(task, None)) is not None:
-            task.attempt = None
-            wholes = self._wholes_around(task) if self.wholes else ()
+        attempt, task.attempt = self.open.pop(task, None), None
+        if attempt is not None and (self.open or self.wholes or self._recorder is not None):
+            wholes = self._wholes_around(task)
             attempt.end(is_final=not wholes)
             for parts in wholes:
                 parts.append(attempt)
             self._finished.append(attempt)
+        elif task.trace is not None and task.trace.context is not None:
+            task.trace.context.drop_attempt()
         if self.wholes:
             self.wholes = {each: parts for each, parts in self.wholes.items() if each.stage == "open"}
         if not self.open and not self.wholes:

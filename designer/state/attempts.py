@@ -45,24 +45,23 @@ class SideBySide:
 class Attempt:
     """One try at one call. It is told of each access to the state, and copies only what that access exposes."""
 
+    ended = inf
+    in_history: frozenset[Hashable] = frozenset()
+    """The keys that a history looked at while it was open. Going back to that would bring its writes back."""
+    used_up: Collection[object] = ()
+    """Iterators whose items an undone call has taken."""
+    task: Any = None
+    trace: Any = None
+    """Of its call. The engine sets these two and reads them."""
+
     def __init__(self, room: float, side_by_side: SideBySide, *, is_data_only: bool) -> None:
         """It copies at most `room` items. With `is_data_only`, it leaves alone clients and other such objects."""
         self.began: float = next(_clock)
-        self.ended = inf
         self.touched: set[Hashable] = set()
         """The ids of the containers that it may have changed, and the keys that it may have set."""
-        self.in_history: set[Hashable] = set()
-        """The keys that a history looked at while it was open. Going back to that would bring its writes back."""
         self.too_large: list[object] = []
-        self.task: Any = None
-        self.trace: Any = None
-        """Of its call. The engine sets these two and reads them."""
-        self.used_up: Collection[object] = ()
-        """Iterators whose items an undone call has taken."""
         self._side_by_side, self._lock = side_by_side, side_by_side.lock
-        self._room = room
-        self._copies = room > 0
-        self._most_keys = room or inf
+        self._room = self._whole_room = room
         self._is_data_only = is_data_only
         self._kept: set[Hashable] = set()
         self._handed_out: dict[int, object] = {}
@@ -71,7 +70,7 @@ class Attempt:
 
     def keep(self, values: Iterable[object]) -> None:
         """Note what these values hold, outermost first. A container that does not fit is not entered."""
-        waiting = [value for value in values if type(value) not in PLAIN] if self._copies else []
+        waiting = [value for value in values if type(value) not in PLAIN] if self._whole_room else []
         if not waiting:
             return
         with self._lock:
@@ -105,7 +104,7 @@ class Attempt:
             raise StateError(f"{fault}, and its items cannot be given back. Set the key anew, or keep a list in it.")
         if accessor(type(state), key).kind == "code":
             self.exposing(state)
-        elif self._copies and type(_value(state, key)) not in PLAIN and not self.spares(state, key):
+        elif self._whole_room and type(_value(state, key)) not in PLAIN and not self.spares(state, key):
             with self._lock:
                 self.keep([_value(state, key)])
 
@@ -114,25 +113,27 @@ class Attempt:
         if not self._is_first(("whole", id(state))):
             return
         with self._lock:
-            if _size(state, "model") > self._most_keys:
+            if 0 < self._whole_room < _size(state, "model"):
                 self.too_large.append(state)
                 return
             before = stored_values(state)
-            self.replaced(state, before, before, state.model_fields_set)
-            self.keep(value for key, value in before.items() if not self.spares(state, key))
+            hidden = hidden_names(type(state))
+            self.replaced(state, before, before, state.__pydantic_fields_set__)
+            self.keep([value for key, value in before.items() if key not in hidden] if hidden else before.values())
             self.on_undo(partial(_drop_others, state, before), id(state))
 
     def write(self, state: BaseModel, key: str, value: object) -> None:
         """The way back is noted first, since Ctrl-C may come at any line."""
-        if self.spares(state, key):
+        if key in hidden_names(type(state)):
             write_key(state, key, value)
             return
+        kind = accessor(type(state), key).kind
         with self._lock:
-            kind, old = accessor(type(state), key).kind, _value(state, key)
+            old = _value(state, key)
             if kind == "code":
                 self.exposing(state)
             else:
-                self.replaced(state, [key], {key: old}, state.model_fields_set)
+                self._replacing(state, key, old, key in state.__pydantic_fields_set__)
             if kind == "append" and isinstance(old, list):
                 self.on_undo(partial(old.__delitem__, slice(len(old), None)), id(old))
             elif kind == "setter":
@@ -147,12 +148,17 @@ class Attempt:
     def replaced(
         self, state: BaseModel, keys: Iterable[str], before: Mapping[str, object], were_set: Collection[str]
     ) -> None:
+        hidden = hidden_names(type(state))
         with self._lock:
             self.touched.add(id(state))
             for key in keys:
-                if not self.spares(state, key):
-                    step_back = partial(_rebind, state, key, before.get(key, _ABSENT), key in were_set)
-                    self.on_undo(step_back, key_of(state, key))
+                if key not in hidden:
+                    self._replacing(state, key, before.get(key, _ABSENT), key in were_set)
+
+    def _replacing(self, state: BaseModel, key: str, old: object, was_set: bool) -> None:
+        of = key_of(state, key)
+        self._steps_back.append((next(_clock), of, partial(_rebind, state, key, old, was_set)))
+        self.touched.update((id(state), of))
 
     def end(self, *, is_final: bool = True) -> None:
         """Unless it `is_final`, it can still be undone with the batch or nested graph that it is part of."""
@@ -189,7 +195,7 @@ class Attempt:
         """Returns the values inside it that are to be kept too."""
         shape = shape_of(type(value))
         size = _size(value, shape)
-        if self._copies and size > self._room:
+        if self._whole_room and size > self._room:
             self.too_large.append(value)
             return ()
         self._room -= size
@@ -213,7 +219,7 @@ class Attempt:
             with suppress(OSError, ValueError):  # An image's file may be closed or damaged.
                 self.on_undo(_way_back(value), id(value))
                 return
-        if self._copies:
+        if self._whole_room:
             self.too_large.append(value)
 
     def _keep_record(self, value: Any, shape: Shape) -> Iterable[object]:
@@ -304,8 +310,11 @@ def _refill(container: Any, contents: Any) -> None:
 
 
 def _value(state: BaseModel, key: str) -> object:
-    tables = state.__dict__, state.__pydantic_extra__ or {}, state.__pydantic_private__ or {}
-    return next((table[key] for table in tables if key in table), _ABSENT)
+    if key in (fields := state.__dict__):
+        return fields[key]
+    if key in (extra := state.__pydantic_extra__ or {}):
+        return extra[key]
+    return (state.__pydantic_private__ or {}).get(key, _ABSENT)
 
 
 def _rebind(state: BaseModel, key: str, value: object, was_set: bool) -> None:

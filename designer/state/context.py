@@ -29,7 +29,7 @@ class Usage:
 
     reads: set[str] = field(default_factory=set)
     writes: set[str] = field(default_factory=set)
-    replaced: set[str] = field(default_factory=set)
+    replaced: frozenset[str] = frozenset()
     """The writes that bypassed a setter."""
     whole: bool = False
     """The model itself was handed out, so any key may have changed."""
@@ -92,7 +92,7 @@ class Context:
 
         def note(keys: Collection[str]) -> None:
             self.usage.writes.update(keys)
-            self.usage.replaced.update(keys)
+            self.usage.replaced = self.usage.replaced.union(keys)
             if self._attempt is not None:
                 self._attempt.replaced(state, keys, before, were_set)
 
@@ -120,6 +120,10 @@ class Context:
     def revoke(self) -> None:
         """Cut off a call that was cancelled, so that a thread which is still in it cannot write to a later run."""
         self._is_open = self.shared._is_open = False
+
+    def drop_attempt(self) -> None:
+        """Its call can no longer be undone. The trace keeps this Context, and should not keep the copies with it."""
+        self._attempt = self.shared._attempt = None
 
     def _state(self) -> BaseModel:
         if not self._is_open:
