@@ -3,7 +3,7 @@ import platform
 import subprocess
 import sys
 
-from benchmarks import conversation, debugging_langgraph, lines, peers, pictures, scale, source, watching
+from benchmarks import blocking, conversation, debugging_langgraph, lines, peers, pictures, scale, source, watching
 
 
 def page() -> None:
@@ -19,6 +19,7 @@ PARTS = {
     "pictures": pictures.main,
     "conversation": conversation.main,
     "watching": watching.main,
+    "blocking": blocking.main,
     "lines": lines.main,
     "langgraph": debugging_langgraph.main,
     "page": page,

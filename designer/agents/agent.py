@@ -44,6 +44,8 @@ class Agent(DiagramSchema):
     are the model's options, as for `Chat`.
     """
 
+    breaks_approve = True
+
     def __init__(
         self,
         model: str | ScriptedModel | None = None,

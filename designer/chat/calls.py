@@ -12,6 +12,7 @@ from designer.chat.stand_ins import StandIn, stand_ins
 from designer.engine import current_call
 from designer.engine.watching import IS_SENDING, WATCHES, Noting, note_stray_request
 from designer.errors import DesignerError, describe
+from designer.runs.observing import OBSERVER
 from designer.runs.requests import LIMITS, REUSING, ROW, SENT_TO, request_key
 from designer.runs.trace import ModelCall, RequestFailure
 
@@ -36,6 +37,7 @@ class Exchange:
         self._traces: list[Noting] = list({id(trace): trace for trace in traces}.values())
         self.unnoted = watches[-1].unnoted if watches else {}
         self.row = ROW.get()
+        self._tell_observer = observer.model_request(url) if (observer := OBSERVER.get()) else None
         self.streams = False
         """Whether a reply that comes whole from a stand-in is passed to `on_text`."""
         self.is_cut_off = False
@@ -107,7 +109,7 @@ class Exchange:
             return
         self._is_noted, seconds = True, (ended or perf_counter()) - self._clock
         request, reply = self.request, self._reply or Reply(self.text_so_far, source=self._source)
-        call = {
+        call: Any = {
             "model": request["model"],
             "messages": request["messages"],
             "options": {name: value for name, value in request.items() if name not in ("model", "messages")},
@@ -124,6 +126,8 @@ class Exchange:
             call["saved"] = earlier.get("saved", earlier["cost"])
             call |= {"origin": earlier["origin"]} if "origin" in earlier else {}
         self.note("model", call)
+        if self._tell_observer is not None:
+            self._tell_observer(call)
 
     def __enter__(self) -> Self:
         if not self._traces:

@@ -6,6 +6,7 @@ import json
 import reprlib
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from time import time
 from traceback import format_exception
 from typing import Any
@@ -14,14 +15,16 @@ from designer.chat.model import as_text
 from designer.chat.tools import Tool
 from designer.debug.open_tool_call import OpenToolCall
 from designer.engine import current_call
+from designer.engine.around import inside
 from designer.errors import describe
 from designer.interrupts import interruptibly
+from designer.runs.observing import OBSERVER, ObservedTool
 from designer.runs.pauses import running_clock
 from designer.runs.tool_use import ToolUse
 from designer.state.context import Context
 from designer.values.walking import within
 
-_CALLERS = ("designer.chat.", "designer.interrupts", "asyncio.", "concurrent.futures.")
+_CALLERS = ("designer.chat.", "designer.engine.around", "designer.interrupts", "asyncio.", "concurrent.futures.")
 
 
 class ToolRun:
@@ -36,6 +39,7 @@ class ToolRun:
             self.call.state = trace.context.owner.state
         self._id, self._started, self._seconds = id, time(), 0.0
         self._has_raised = self._is_declined = False
+        self._observed: ObservedTool | None = None
 
     def make(self, tool: Tool, arguments: dict[str, object], context: Context | None, then: Callable[[], Any]) -> Any:
         """What `then` gives afterwards. A plain tool stays on this thread; for an async one, this is awaitable."""
@@ -100,10 +104,19 @@ class ToolRun:
         )
         if (trace := current_call()) is not None:
             trace.note("tool", use.as_note())
+        if observed := self._observed or self._observe():
+            observed.end(use, raised)
         return text
+
+    def _observe(self) -> ObservedTool | None:
+        if (observer := OBSERVER.get()) is not None:
+            self._observed = observer.tool_call(self.call.name, self._id)
+        return self._observed
 
     def _make(self, tool: Tool, arguments: dict[str, object], work: Callable[[], Any], then: Callable[[], Any]) -> Any:
         self.begin(tool, arguments)
+        if observed := self._observe():
+            work = partial(inside, observed, work)
         clock = running_clock()
         began = clock()
 

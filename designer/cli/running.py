@@ -8,7 +8,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from designer.cli.console import as_json, emit, preview, reporting, tell
+from designer.cli.console import emit, preview, reporting, tell
 from designer.engine import Diagram, DiagramSchema
 from designer.errors import InputError, UsageError
 from designer.files import MOST_FILE_BYTES, decode, parse_json, read_text
@@ -17,6 +17,7 @@ from designer.runs.answer_types import checked_answer, type_name
 from designer.runs.question import Question, question_meant
 from designer.runs.trace import Trace
 from designer.store import Store, open_store
+from designer.values.json_text import as_json
 
 NO_INPUT = object()
 

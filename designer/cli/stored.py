@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from designer.cli.console import as_json, emit, preview, tell
+from designer.cli.console import emit, preview, tell
 from designer.errors import UsageError
 from designer.picture.labels import printable
 from designer.runs.step import Step
@@ -16,6 +16,7 @@ from designer.runs.summary import standing, summary_of
 from designer.runs.view import RunView
 from designer.store import LoadError, Run, Store
 from designer.values.frozen import Frozen
+from designer.values.json_text import as_json
 from designer.values.thawing import thaw
 
 

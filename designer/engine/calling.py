@@ -60,12 +60,16 @@ def call(task: Task, trace: Trace, callee: Callee, root: Instance, submit: Submi
     timeout = task.node.policy.timeout
     if submit is not None:
         output: object = submit(trace, work)
-    elif not callee.is_async and (timeout is not None or (streams and callee.context is not None)):
-        # Only from another thread can a blocking call be given up on, or its chunks be passed on while it runs.
-        output = _on_thread(wrapped(trace, work), f"designer {trace.name}")
+    elif (streams or timeout is not None) and needs_own_thread(task, callee, streams=streams):
+        output = on_thread(wrapped(trace, work), trace)
     else:
         output = wrapped(trace, partial(interruptibly, work), is_async=callee.is_async)()
     return output if timeout is None else _within(timeout, output)
+
+
+def needs_own_thread(task: Task, callee: Callee, *, streams: bool) -> bool:
+    """Only from another thread can a blocking call be given up on, or its chunks be passed on while it runs."""
+    return not callee.is_async and (task.node.policy.timeout is not None or (streams and callee.context is not None))
 
 
 def failure(task: Task, trace: Trace, cause: BaseException) -> BaseException:
@@ -124,7 +128,15 @@ async def _within(seconds: float, output: object) -> object:
         timer.cancel()
 
 
-def _on_thread(work: Callable[[], object], name: str) -> Awaitable[object]:
+def for_a_future(work: Callable[[], object]) -> object:
+    """An asyncio future refuses to hold a StopIteration, and then never ends."""
+    try:
+        return work()
+    except StopIteration as error:
+        raise RuntimeError("the function raised StopIteration") from error
+
+
+def on_thread(work: Callable[[], object], trace: Trace) -> Awaitable[object]:
     from concurrent.futures import Future
 
     future: Future[object] = Future()
@@ -132,9 +144,9 @@ def _on_thread(work: Callable[[], object], name: str) -> Awaitable[object]:
 
     def run() -> None:
         try:
-            future.set_result(work())
+            future.set_result(for_a_future(work))
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=copy_context().run, args=(run,), name=name, daemon=True).start()
+    threading.Thread(target=copy_context().run, args=(run,), name=f"designer {trace.name}", daemon=True).start()
     return AwaitableFuture(future)

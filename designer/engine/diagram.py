@@ -2,11 +2,11 @@
 
 import inspect
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel
 
@@ -17,9 +17,11 @@ from designer.engine.instance import Instance, Turn
 from designer.engine.machine import Machine
 from designer.engine.parallel.machine import OrderedMachine
 from designer.engine.parallel.pools import Pool
+from designer.engine.parallel.threaded import ThreadedMachine, ThreadedOrderedMachine
 from designer.engine.parallel.workers import Workers
 from designer.engine.questions import close_questions, first_question, give_answer, waiting_questions
 from designer.engine.recording.snapshots import dump_plain, load_plain
+from designer.engine.streams import AsyncStream, Stream
 from designer.errors import DesignerError, UsageError, choices
 from designer.graph import Graph
 from designer.graph.ports import Ports, as_ports
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
 
 GivenState = BaseModel | Mapping[str, Any] | None
 NodeNames = Iterable[NodeName]
+Blocking = Literal["inline", "thread"]
 
 
 class UnknownNodeError(DesignerError, KeyError):
@@ -60,7 +63,10 @@ class Diagram(Instance):
         executor: "Executor | Workers | None" = None,
         max_steps: int | None = None,
         max_cost: float | Budget | None = None,
+        blocking: Blocking = "inline",
     ) -> None:
+        if blocking not in ("inline", "thread"):
+            raise UsageError(f"blocking is 'inline' or 'thread', not {blocking!r}.")
         if max_steps is not None and (type(max_steps) is not int or max_steps < 1):
             raise UsageError(f"max_steps is a whole number from 1, or None, not {max_steps!r}.")
         if run_id is not None and not (isinstance(run_id, str) and run_id):
@@ -69,6 +75,7 @@ class Diagram(Instance):
         self.run_id = run_id or _new_id()
         self.partition = partition
         self.workers = executor if executor is None or isinstance(executor, Workers) else Workers(executor)
+        self.blocking = blocking
         self.max_steps = max_steps
         self.budget = max_cost if isinstance(max_cost, Budget) else Budget(max_cost)
         self.hooks: list[Hook] = []
@@ -133,7 +140,7 @@ class Diagram(Instance):
                 raise UsageError(f"A hook is an instance of a subclass of designer.Hook, not {hook!r}.")
             if inspect.iscoroutinefunction(method):
                 raise UsageError(f"{type(hook).__name__}.{name} is async, but hooks are not awaited.")
-        self.hooks.append(hook)
+        self.hooks.append(hook._for_instance_() if isinstance(hook, Hook) else hook)
 
     # Whole turns
 
@@ -221,16 +228,19 @@ class Diagram(Instance):
 
     def stream(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
-    ) -> Iterator[Event]:
-        """As `iterate`, but yields an event when a node starts, emits a chunk and finishes."""
-        halts = Halts(self, halt_before, halt_after)
-        return self._machine(inputs).drive(Pool(), halts or None, stream=True)
+    ) -> Generator[Event, None, None]:
+        """As `iterate`, but yields an event when a node starts, emits a chunk and finishes.
+
+        If it is closed, cancelled or dropped half-way, the run can either go on or take a new input.
+        """
+        halts, machine = Halts(self, halt_before, halt_after), self._machine(inputs)
+        return Stream(machine, machine.drive(Pool(), halts or None, stream=True))
 
     def astream(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
-    ) -> AsyncIterator[Event]:
-        halts = Halts(self, halt_before, halt_after)
-        return self._machine(inputs).adrive(halts or None, stream=True)
+    ) -> AsyncGenerator[Event, None]:
+        halts, machine = Halts(self, halt_before, halt_after), self._machine(inputs)
+        return AsyncStream(machine, machine.adrive(halts or None, stream=True))
 
     @property
     def next_node(self) -> str | None:
@@ -259,10 +269,7 @@ class Diagram(Instance):
         """Give up the cursor and any waiting question. The state and the stateful nodes are kept."""
         with self._owning():
             self._save_refused(or_undo=True)
-            close_questions(self, waiting_questions(self, self.cursor))
-            self._drop_cursor()
-            for _, instance in self.lasting():
-                instance.turn = Turn()
+            self._give_up_turn(to_start=True)
             if self.recorder is not None:
                 self.recorder.sync("reset")
 
@@ -358,7 +365,11 @@ class Diagram(Instance):
 
     def install(self, cursor: Cursor) -> Machine:
         options = cursor, self.run_id, self.hooks, self.recorder, self.max_steps, self.budget
-        self.machine = Machine(*options) if self.workers is None else OrderedMachine(self.workers, *options)
+        is_inline = self.blocking == "inline"
+        if self.workers is None:
+            self.machine = (Machine if is_inline else ThreadedMachine)(*options)
+        else:
+            self.machine = (OrderedMachine if is_inline else ThreadedOrderedMachine)(self.workers, *options)
         return self.machine
 
     @uninterrupted
@@ -381,6 +392,9 @@ class Diagram(Instance):
             self.machine.interrupt()
         with self._owning():
             self._save_refused()
+            if self._is_turn_left() and self.has_next():
+                began_at_approval = any(each.turn.start and each.schema.breaks_approve for _, each in self.lasting())
+                self._give_up_turn(to_start=began_at_approval)
             has_asked = self._has_asked_in_turn()
             if (has_asked or self.recorder is not None) and self.has_next():
                 raise UsageError(
@@ -400,6 +414,18 @@ class Diagram(Instance):
             if self.recorder is not None:
                 self.recorder.sync("answer" if self.turn.start else "input")
         return machine
+
+    def _is_turn_left(self) -> bool:
+        if self.machine is None:
+            return False
+        return self.machine.is_left or (self.recorder is not None and self.recorder.was_left())
+
+    def _give_up_turn(self, *, to_start: bool) -> None:
+        """Unless `to_start`, the next turn begins where this one did."""
+        close_questions(self, waiting_questions(self, self.cursor))
+        self._drop_cursor()
+        for _, instance in self.lasting() if to_start else ():
+            instance.turn = Turn()
 
     def _has_asked_in_turn(self) -> bool:
         return self.cursor is not None and any(task.inquiry is not None for task in self.cursor.walk())

@@ -28,6 +28,8 @@ class Drive:
     stream: bool
     is_open: bool = True
     """False once the gate has refused a task."""
+    has_ended: bool = False
+    """It has run as far as it could, and was not left by its caller."""
     stopped_for: Task | None = None
     announced: tuple[Task, Trace, Callee] | None = None
     """The call whose "started" event is being handed over. It is made next."""

@@ -1,6 +1,7 @@
 """Code of your own around runs and steps."""
 
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Self
 
 from designer.runs.trace import Trace
 
@@ -19,3 +20,14 @@ class Hook:
 
     def after_step(self, step: Trace) -> None:
         """The call is over. The trace has its output, or its `error` if it failed or was cancelled."""
+
+    def _for_instance_(self) -> Self:
+        """What an instance keeps when it is given this hook. One of ours that has state makes a copy here."""
+        return self
+
+
+class CallHook(Hook):
+    """A hook of ours that also goes around the node's code, as with `around_call`. It sees any client's model calls."""
+
+    def _around_call_(self, step: Trace) -> AbstractContextManager[object]:
+        raise NotImplementedError

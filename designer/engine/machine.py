@@ -8,7 +8,7 @@ from heapq import heappop
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import ATTACHED, CURRENT_CALL, CallWrapper, around_call, discard, watched
+from designer.engine.around import ATTACHED, CURRENT_CALL, CallWrapper, discard, watched
 from designer.engine.asking import Asked, Inquiry
 from designer.engine.calling import Submit, after, call, failure
 from designer.engine.catching import carried_by, fallback_of, find_handler, is_of, is_recoverable, note_handled
@@ -16,7 +16,7 @@ from designer.engine.cost_limit import PaidCalls, within_budget
 from designer.engine.cursor import Cursor
 from designer.engine.drive import Drive, Gate
 from designer.engine.errors import Cancelled, NodeError, PortError, RouteError, ShippingError, StepLimitError
-from designer.engine.hooks import Hook
+from designer.engine.hooks import CallHook, Hook
 from designer.engine.instance import Callee
 from designer.engine.parallel.pools import AsyncPool, Delivery, GiveUp, HeldFailure, Outcome, Pool
 from designer.engine.parallel.throttle import Throttle
@@ -29,7 +29,7 @@ from designer.graph.ports import as_arguments, unwrap
 from designer.interrupts import interruptibly, let_cancellation_in, put_off, uninterrupted_between_yields
 from designer.runs.budget import Budget, CostLimitError
 from designer.runs.errors import CallAbandoned, Outlived, ResumeError
-from designer.runs.requests import EarlierCalls
+from designer.runs.requests import EarlierCalls, setting
 from designer.runs.trace import Event, Trace
 
 if TYPE_CHECKING:
@@ -65,6 +65,9 @@ class Machine:
         self.failed: Task | None = None
         self.on_note: Callable[[Trace, str, object], None] | None = None
         self.is_busy = False
+        self.drives = 0
+        self.is_left = False
+        """Whether the latest drive was a stream, and its reader left in the middle of the turn."""
         self._throttle = Throttle(cursor.ready)
         self.attempts = Attempts(recorder)
         for task in cursor.walk():
@@ -72,6 +75,7 @@ class Machine:
                 self.attempts.begin_whole(task)
         self._paid: PaidCalls = {}
         self._within_budget: CallWrapper | None = None
+        self._hook_wrappers: tuple[CallWrapper, ...] = ()
         self._over_budget: list[Task] = []
         """The running tasks that `max_cost` has stopped. They wait for the rest, whose requests are paid for."""
         self._drive: Drive | None = None
@@ -91,7 +95,8 @@ class Machine:
         """Go on from the cursor, yielding each trace (with `stream`, each event), and None to wait on an AsyncPool."""
         self.interrupt()
         drive = self._drive = Drive(pool, gate, one_step, stream)
-        self.is_busy, self.failed = True, None
+        self.is_busy, self.is_left, self.failed = True, False, None
+        self.drives += 1
         cursor, error = self.cursor, None
         try:
             self._begin(drive)
@@ -125,6 +130,7 @@ class Machine:
                 self.is_busy = True
                 if self.recorder is not None and not self.recorder.ownership.is_held:
                     self._take_run()
+            drive.has_ended = True
             if drive.is_open and not (cursor.is_over or cursor.waiting or pool.is_cancelled):
                 raise ResumeError("No node can run from this position: the graph has changed since it was reached.")
         except BaseException as caught:
@@ -178,6 +184,13 @@ class Machine:
         if self._drive is not None:
             self._wind_down(self._drive, None, ends_run=True)
 
+    def leave_turn(self) -> None:
+        """Nobody waits for the rest of this turn, so a new input may take its place."""
+        if self._drive is None and not (self.cursor.is_over or self.cursor.is_waiting):
+            self.is_left = True
+            if self.recorder is not None and self.recorder.cursor is self.cursor:
+                self.recorder.left()
+
     def abandon(self) -> None:
         """From any thread: cancel async calls, and drop the result of a blocking one when it comes."""
         for trace in list(self.running.values()):
@@ -221,6 +234,7 @@ class Machine:
                 self.budget.count_history(self.recorder.history)
         is_limited = self.budget.limit is not None or self._paid
         self._within_budget = partial(within_budget, self.budget, self._paid) if is_limited else None
+        self._hook_wrappers = tuple(hook._around_call_ for hook in self.hooks if isinstance(hook, CallHook))
         if self._steps is None and not self.cursor.is_over:
             self._steps = 0
             for hook in self.hooks:
@@ -350,7 +364,8 @@ class Machine:
         return self._returned(task, trace, output) if self._has_executor else self._complete(task, trace, output)
 
     def _call_watched(self, drive: Drive, task: Task, trace: Trace, callee: Callee) -> Any:
-        ports, attached, limit = trace.input_, ATTACHED.get(), self._within_budget
+        ports, hooked, limit = trace.input_, self._hook_wrappers, self._within_budget
+        attached = hooked or ATTACHED.get()
         token = CURRENT_CALL.set(trace)
         is_watched = self.recorder is not None or bool(EVERYWHERE)
         drive.blocked_in.append(task)
@@ -363,7 +378,8 @@ class Machine:
                 args, kwargs = as_arguments(ports)
                 output = watched(trace, partial(callee.func, *args, **kwargs))
             else:
-                with around_call(limit or Watch) if is_watched or limit else nullcontext():
+                is_wrapped = is_watched or limit or hooked
+                with setting(ATTACHED, (*ATTACHED.get(), *hooked, limit or Watch)) if is_wrapped else nullcontext():
                     submit = self._submitter(task, callee)
                     output = call(task, trace, callee, self.cursor.frame.instance, submit, streams=drive.stream)
         finally:
@@ -592,6 +608,9 @@ class Machine:
             contested = self.attempts.undo(list(self.attempts.open))
             if self.recorder is not None and self.recorder.ownership.is_held and not was_abandoned:
                 self.recorder.stopped(undone, contested, failed, error)
+            if drive.stream and error is None and not drive.has_ended:
+                self._drive = None
+                self.leave_turn()
             for _, trace in undone:
                 for hook in self.hooks:
                     hook.after_step(trace)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from designer.engine.diagram import Diagram
+from designer.engine.diagram import Blocking, Diagram
 from designer.engine.hooks import Hook
 from designer.engine.instance import Callee, Instance, Nestable
 from designer.engine.plan import Plan
@@ -29,6 +29,9 @@ _REBUILDING = RLock()
 
 class DiagramSchema(Nestable):
     """Call it for a new, independent instance: ``Schema(node=other_function)``."""
+
+    breaks_approve = False
+    """Its breaks ask for approval, so an input that replaces an abandoned turn must not be given to one."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -85,11 +88,15 @@ class DiagramSchema(Nestable):
         overrides: Mapping[str, object] | None = None,
         if_exists: Literal["error", "resume"] = "error",
         max_cost: float | None = None,
+        blocking: Blocking = "inline",
     ) -> Diagram:
-        """A new instance with options. With a store, every step and every update is saved as a version."""
+        """A new instance with options. With a store, every step and every update is saved as a version.
+
+        With ``blocking="thread"``, an async run calls plain functions on a thread, and so leaves its loop free.
+        """
         if if_exists not in ("error", "resume"):
             raise UsageError(f"if_exists is 'error' or 'resume', not {if_exists!r}.")
-        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps, max_cost)
+        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps, max_cost, blocking)
         if store is not None:
             from designer.engine.recording.durable import create_run
 
@@ -110,6 +117,7 @@ class DiagramSchema(Nestable):
         overrides: Mapping[str, object] | None = None,
         accept_changes: bool = False,
         max_cost: float | None = None,
+        blocking: Blocking = "inline",
     ) -> Diagram:
         """A stored run, as it was at its latest version. Going on from an earlier `version` starts a branch.
 
@@ -118,7 +126,7 @@ class DiagramSchema(Nestable):
         """
         from designer.engine.recording.durable import resume_run
 
-        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps, max_cost)
+        diagram = Diagram(self, overrides, run_id, partition, hooks, executor, max_steps, max_cost, blocking)
         resume_run(diagram, store, version, state, "accept" if accept_changes else "refuse")
         return diagram
 

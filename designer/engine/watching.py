@@ -14,6 +14,7 @@ from threading import current_thread, main_thread
 from types import ModuleType
 from typing import Any, Protocol
 
+from designer.runs.observing import OBSERVER
 from designer.runs.requests import LIMITS, REUSING, ROW
 
 SWITCH = "DESIGNER_WATCH_MODELS"
@@ -42,7 +43,7 @@ EVERYWHERE: list[ProcessWatcher] = []
 """While this holds anything, such as a recording, every request in the process is seen."""
 _LISTENERS: list[Callable[[str], None]] = []
 _OPEN: set["Watch"] = set()
-_HANDED_ON: tuple[ContextVar[Any], ...] = (WATCHES, REUSING, LIMITS, ROW)
+_HANDED_ON: tuple[ContextVar[Any], ...] = (WATCHES, REUSING, LIMITS, ROW, OBSERVER)
 
 
 class Watch:

@@ -23,8 +23,9 @@ A run of another library's graph has only `state`, `class` and `task` of those, 
     progress   how far one of its tasks has got since then
 
 A version's `cause` is "create", "input", "answer", "step", "error", "pause", "break", "question", "update", "reset",
-"load", or "change" for what was changed through some other reference or by a condition. An answer that begins no turn
-has the address of the call that asked, and as its input the question's id and the value.
+"load", "abandon" when a stream's reader has left, or "change" for what was changed through some other reference or by a
+condition. An answer that begins no turn has the address of the call that asked, and as its input the question's id and
+the value.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

@@ -289,3 +289,12 @@ class Event(NamedTuple):
     @property
     def node(self) -> str:
         return self.trace.name
+
+    def to_json(self) -> str:
+        """One line, with `kind`, `node` and `run_id`, and the `chunk` or the `output`. No value makes it fail."""
+        from designer.values.json_text import as_json
+
+        carried = {"chunk": {"chunk": self.chunk}, "finished": {"output": self.trace.output}}.get(self.kind, {})
+        return as_json(
+            {"kind": self.kind, "node": self.node, "run_id": self.trace.run_uid, **carried}, spares_iterators=True
+        )

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from designer.engine.around import wrapped
-from designer.engine.calling import AwaitableFuture
+from designer.engine.calling import AwaitableFuture, for_a_future
 from designer.engine.instance import Callee
 from designer.engine.tasks import Task
 from designer.errors import UsageError
@@ -39,7 +39,7 @@ class Workers:
 
     def submit(self, trace: Trace, work: partial[object]) -> Awaitable[object]:
         if self.shares_memory:
-            return AwaitableFuture(self._executor.submit(copy_context().run, wrapped(trace, work)))
+            return AwaitableFuture(self._executor.submit(copy_context().run, for_a_future, wrapped(trace, work)))
         from designer.engine.parallel.shipping import Shipment, call_shipped
 
         shipment = Shipment(work)

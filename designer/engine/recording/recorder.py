@@ -1,6 +1,7 @@
 """Record a run as versions in a history: what each step changed, and enough of the step to show it again."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
@@ -45,7 +46,7 @@ from designer.values.walking import PLAIN, one_shot_iterators
 if TYPE_CHECKING:
     from designer.engine.diagram import Diagram
 
-_STATUS_AFTER = {"create": "new", "reset": "new", "error": "failed", "pause": "paused"}
+_STATUS_AFTER = {"create": "new", "reset": "new", "error": "failed", "pause": "paused", "abandon": "paused"}
 
 
 @dataclass(slots=True)
@@ -192,6 +193,17 @@ class Recorder:
             self.sync("pause")
         else:
             self.sync("pause" if self.journal.tasks or self.capture.changes else None)
+
+    def left(self) -> None:
+        """A stream's reader has gone. If someone else has taken the run meanwhile, the turn is theirs."""
+        if self._is_shown_as_running() and not self._unsaved:
+            with suppress(ConflictError), self.ownership.held():
+                self.sync("abandon")
+
+    def was_left(self) -> bool:
+        """Whether no more than the state has changed since `left`, in whichever process that was."""
+        causes = (version.cause for version in self.history.ancestry(self.head or 0))
+        return next((each for each in causes if each not in ("update", "change")), None) == "abandon"
 
     def paid_before_stop(self) -> dict[str, EarlierCalls]:
         return {} if self.head is None else paid_before_stop(self.history, self.head)

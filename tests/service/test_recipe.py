@@ -1,0 +1,121 @@
+"""The manual's own service, on two uvicorn workers. Each has a port, so that a test can choose between them."""
+
+import asyncio
+import json
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import httpx
+import pytest
+
+from designer.store import SQLiteStore
+from tests.test_docs import ROOT, samples_of
+
+# The recipe's node never fails or lingers, so a second graph stands in for it in the conversations that need to.
+AWKWARD = """
+import threading
+
+def awkward(item, ctx: Context):
+    ctx.emit(item)
+    if item == "linger":
+        threading.Event().wait()
+    return 1 / len(item)
+
+with Define("shop", type="decision", state=Basket) as Awkward:
+    V("add", awkward, inputs=["Start"], outputs=["End"])
+
+create = Shop.create
+Shop.create = lambda store, run_id, **rest: (Awkward.create if "awkward" in run_id else create)(store, run_id, **rest)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("service")
+
+
+@pytest.fixture(scope="module")
+def workers(folder):
+    (folder / "service.py").write_text(samples_of(ROOT / "docs/service.md")[0] + AWKWARD)
+    with ExitStack() as stack:
+        urls = []
+        for _ in range(2):
+            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=512))
+            options = ["--app-dir", str(ROOT), "--fd", str(listener.fileno()), "--log-level", "warning"]
+            command = [sys.executable, "-m", "uvicorn", "service:app", *options]
+            worker = stack.enter_context(subprocess.Popen(command, cwd=folder, pass_fds=[listener.fileno()]))
+            stack.callback(worker.kill)
+            urls.append(f"http://127.0.0.1:{listener.getsockname()[1]}/chats/")
+        yield urls
+
+
+def post(url, **message):
+    return httpx.post(url, json=message, timeout=60, trust_env=False)
+
+
+def lines_of(response):
+    assert response.status_code == 200, response.text
+    return [json.loads(line) for line in response.text.splitlines()]
+
+
+def chunks_of(lines):
+    return [line["chunk"] for line in lines if line["kind"] == "chunk"]
+
+
+def test_200_conversations_at_once_are_neither_crossed_nor_lost(workers, folder):
+    async def converse(client, number, all_wait):
+        async def say(worker, **message):
+            lines = lines_of(await client.post(f"{workers[worker % 2]}c{number}", json=message))
+            assert {line["run_id"] for line in lines[:-1]} == {f"c{number}"}
+            return lines
+
+        basket = []
+        for turn, item in enumerate([f"mugs{number}", f"cups{number}"]):
+            (question,) = (await say(number + turn, value=item))[-1]["questions"]
+            assert question["value"] == f"How many {item}?"
+            await all_wait.wait()
+            lines = await say(number + turn + 1, value=number, question=question["id"])
+            basket.append(f"{number} {item}")
+            assert chunks_of(lines) == lines[-2]["output"] == basket
+            assert lines[-1] == {"kind": "end", "questions": []}
+
+    async def main():
+        limits, all_wait = httpx.Limits(max_connections=None, max_keepalive_connections=0), asyncio.Barrier(200)
+        async with httpx.AsyncClient(timeout=120, limits=limits, trust_env=False) as client:
+            await asyncio.gather(*(converse(client, number, all_wait) for number in range(200)))
+
+    asyncio.run(main())
+    with SQLiteStore(folder / "chats.db") as store:
+        statuses = {run.run_id: run.status for run in store.runs()}
+    assert [statuses[f"c{number}"] for number in range(200)] == ["finished"] * 200
+
+
+def test_a_wrong_or_repeated_answer_is_refused_and_changes_nothing(workers):
+    one, other = (url + "twice" for url in workers)
+    assert post(one).status_code == 400
+    assert lines_of(post(one, value="mugs"))[-1]["questions"] == [{"id": "add:1", "value": "How many mugs?"}]
+    refusal = post(other, value="three", question="add:1")
+    assert refusal.status_code == 400 and "does not fit int" in refusal.text
+    assert chunks_of(lines_of(post(other, value=3, question="add:1"))) == ["3 mugs"]
+    lines_of(post(one, value="cups"))
+    assert post(one, value=3, question="add:1").status_code == 400
+    assert chunks_of(lines_of(post(other, value=1, question="add:2"))) == ["3 mugs", "1 cups"]
+
+
+def test_a_running_conversation_is_busy_until_its_client_hangs_up(workers):
+    one, other = (url + "awkward-left" for url in workers)
+    with httpx.stream("POST", one, json={"value": "linger"}, timeout=60, trust_env=False) as response:
+        lines = response.iter_lines()
+        assert next(line for line in map(json.loads, lines) if line["kind"] == "chunk")["chunk"] == "linger"
+        assert post(other, value="too soon").status_code == 409
+    tries = (post(other, value="next") for _ in range(20))
+    assert chunks_of(lines_of(next(each for each in tries if each.status_code != 409))) == ["next"]
+
+
+def test_a_failed_turn_breaks_its_response_and_the_next_message_is_taken(workers):
+    one, other = (url + "awkward-failed" for url in workers)
+    with pytest.raises(httpx.TransportError):
+        post(one, value="")
+    assert chunks_of(lines_of(post(other, value="next"))) == ["next"]
