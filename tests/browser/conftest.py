@@ -20,6 +20,8 @@ ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = int(os.environ.get("DESIGNER_TEST_PATIENCE", 60))
 # The Python of an environment that has the package installed, to test that in place of this checkout.
 INSTALLED = os.environ.get("DESIGNER_TEST_PYTHON")
+# The path of a Firefox to use in place of Chromium. `make test-wheel` has a Playwright that can drive it.
+FIREFOX = os.environ.get("DESIGNER_FIREFOX")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -94,10 +96,15 @@ def browser_context():
     path = os.environ.get("DESIGNER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     expect.set_options(timeout=PATIENCE_SECONDS * 500)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
-        context = browser.new_context(
-            viewport={"width": 1400, "height": 1100}, permissions=["clipboard-read", "clipboard-write"]
-        )
+        if FIREFOX:
+            offline = {"network.dns.disabled": True}
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=FIREFOX, firefox_user_prefs=offline
+            )
+        else:
+            browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
+        permissions = [] if FIREFOX else ["clipboard-read", "clipboard-write"]
+        context = browser.new_context(viewport={"width": 1400, "height": 1100}, permissions=permissions)
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         yield context
         browser.close()
