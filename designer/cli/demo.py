@@ -1,4 +1,4 @@
-"""`demo`: a copy of the example notebook, in JupyterLab."""
+"""`demo`: a copy of the example notebooks, in JupyterLab."""
 
 import os
 import subprocess
@@ -11,25 +11,26 @@ from designer.cli.console import tell
 from designer.errors import UsageError, missing_extra
 from designer.files import write_text
 
-NOTEBOOK = "support_triage.ipynb"
+FIRST = "find_the_bug.ipynb"
+NOTEBOOKS = (FIRST, "support_triage.ipynb")
 
 
 def open_demo(folder: Path, lab_arguments: list[str]) -> int:
     """A copy that is already there has the user's edits, and is opened as it is."""
     if find_spec("jupyterlab") is None:
         raise UsageError(missing_extra("The demo", "lab", "jupyterlab"))
-    copy = folder / NOTEBOOK
-    if not copy.exists():
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise UsageError(f"{folder} cannot be made: {error.strerror}. Choose another with --dir.") from None
-        write_text(copy, files("designer.cli").joinpath(NOTEBOOK).read_text(encoding="utf-8"))
-    tell(f"Opening {copy}. Delete it to start afresh. Ctrl+C stops JupyterLab.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be made: {error.strerror}. Choose another with --dir.") from None
+    for name in NOTEBOOKS:
+        if not (folder / name).exists():
+            write_text(folder / name, files("designer.cli").joinpath(name).read_text(encoding="utf-8"))
+    tell(f"Opening {folder / FIRST}. Delete it to start afresh. Ctrl+C stops JupyterLab.")
     command = [
         *(sys.executable, "-m", "jupyterlab"),
         f"--ServerApp.root_dir={folder.resolve()}",
-        f"--LabApp.default_url=/lab/tree/{NOTEBOOK}",
+        f"--LabApp.default_url=/lab/tree/{FIRST}",
         # Nothing reaches the network unasked.
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",

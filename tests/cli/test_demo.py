@@ -16,7 +16,7 @@ def served_notebook(folder):
     with subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True) as lab:
         try:
             address = next(found[0] for line in lab.stderr if (found := re.search(r"http://127[\d.]+:[1-9]\d*", line)))
-            url = f"{address}/api/contents/support_triage.ipynb?token=secret"
+            url = f"{address}/api/contents/find_the_bug.ipynb?token=secret"
             while lab.poll() is None:  # It names its address just before it listens.
                 with suppress(ConnectionRefusedError), closing(HTTPConnection(urlsplit(url).netloc)) as connection:
                     connection.request("GET", url.removeprefix(address))
@@ -27,8 +27,9 @@ def served_notebook(folder):
 
 
 def test_the_demo_serves_a_copy_of_the_example_and_keeps_the_users_edits(tmp_path):
-    assert "triage" in served_notebook(tmp_path)
-    copy = tmp_path / "designer-demo" / "support_triage.ipynb"
+    assert "Find the bug" in served_notebook(tmp_path)
+    assert (tmp_path / "designer-demo" / "support_triage.ipynb").exists()
+    copy = tmp_path / "designer-demo" / "find_the_bug.ipynb"
     notebook = json.loads(copy.read_text())
     notebook["cells"][0]["source"] = "mine"
     copy.write_text(json.dumps(notebook))
