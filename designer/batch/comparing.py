@@ -8,6 +8,7 @@ from reprlib import repr as short_repr
 from typing import TYPE_CHECKING, Any, Literal
 
 from designer.batch.row import Row
+from designer.batch.showing import ShownAsTable
 from designer.batch.statistics import Change
 from designer.values.describing import data_digest
 
@@ -41,7 +42,7 @@ class Pair:
         return "mixed" if len(rises) > 1 else "better" if True in rises else "worse" if rises else "same"
 
 
-class ResultsComparison:
+class ResultsComparison(ShownAsTable):
     """What changed from `before` to `after`. A `Change` is None if no pair has that measure on both sides."""
 
     def __init__(self, before: "Results", after: "Results") -> None:

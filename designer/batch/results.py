@@ -10,6 +10,7 @@ from designer.batch.comparing import ResultsComparison
 from designer.batch.flat import flat_rows
 from designer.batch.row import Edge, Row
 from designer.batch.scoring import Scorers, Scoring
+from designer.batch.showing import ShownAsTable
 from designer.batch.totals import Totals
 from designer.engine.parallel.rows import run_rows
 from designer.errors import UsageError
@@ -20,12 +21,16 @@ if TYPE_CHECKING:
     import pandas
 
 
-class Results(Sequence[Row]):
+class Results(Sequence[Row], ShownAsTable):
     """The rows that are done, in the order of the inputs. Any thread may read it while it fills."""
 
-    def __init__(self, code: object, graph: Graph, total: int, score_names: Sequence[str] = ()) -> None:
+    def __init__(
+        self, code: object, graph: Graph, total: int, score_names: Sequence[str] = (), first_state: object = None
+    ) -> None:
         self.schema, self.graph = code, graph
         """What was run, and its structure."""
+        self.first_state = first_state
+        """The `state` that every row began with."""
         self.total = total
         """How many rows there will be."""
         self.score_names = tuple(score_names)
@@ -88,7 +93,7 @@ class Results(Sequence[Row]):
     def scored(self, score: Scorers, *, concurrency: int = 8) -> "Results":
         """The same rows with these scores in place of theirs. No node runs."""
         scoring = Scoring(score)
-        again = Results(self.schema, self.graph, len(self), scoring.names)
+        again = Results(self.schema, self.graph, len(self), scoring.names, self.first_state)
 
         def work(row: Row, stopping: object) -> Row:
             return scoring.scored(replace(row, score=None, score_errors={}, judging=Row.judging))

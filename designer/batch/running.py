@@ -21,6 +21,7 @@ from designer.debug.breakpoints import Stop
 from designer.debug.target import NextCall, Note, StopRule, Target
 from designer.engine.parallel.rows import run_rows
 from designer.errors import UsageError
+from designer.notebook import in_notebook
 from designer.runs.address import ROOT, Address
 from designer.runs.requests import ROW, setting
 from designer.runs.trace import Trace
@@ -55,9 +56,9 @@ def run_many(
     else:
         values = [example.input for example in examples]
         keeper = StoredRuns(maker, open_store(store), partition or maker.graph.name, values, redo=redo)
-    job, results = _Job(keeper, scoring), Results(maker.code, maker.graph, len(examples), scoring.names)
+    job, results = _Job(keeper, scoring), Results(maker.code, maker.graph, len(examples), scoring.names, state)
     rows = [(job.key(index), partial(job.run, index, example)) for index, example in enumerate(examples)]
-    with keeper.batching(), _progress_bar(results) if progress else nullcontext():
+    with keeper.batching(), _progress_shown(results) if progress else nullcontext():
         try:
             run_rows(rows, concurrency, results.add)
         finally:
@@ -68,7 +69,7 @@ def run_many(
 
 
 @contextmanager
-def _progress_bar(results: Results) -> Iterator[None]:
+def _progress_shown(results: Results) -> Iterator[None]:
     with tqdm(total=results.total, desc=results.graph.name, unit="row") as bar:
         failures = count(1)
 
@@ -79,6 +80,8 @@ def _progress_bar(results: Results) -> Iterator[None]:
                 bar.update()
 
         results.listen(show)
+        if in_notebook():
+            results._ipython_display_()
         yield
 
 

@@ -1,7 +1,6 @@
 """Pictures of a `Graph`, or of a compiled LangGraph graph. `draw` is also what ``Schema.draw()`` does."""
 
 import re
-import sys
 from base64 import b64encode
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -12,6 +11,7 @@ from typing import Concatenate, ParamSpec, cast
 
 from designer.errors import UsageError
 from designer.graph import Graph
+from designer.notebook import in_notebook
 from designer.picture import dot, mermaid, svg
 from designer.picture.scene import check_direction
 from designer.targets.describing import describe
@@ -71,7 +71,7 @@ def draw(
             for name, each in graphs.items()
         }
         return dots if recursive else dots[graph.name]
-    if _in_notebook():
+    if in_notebook():
         for name, each in graphs.items():
             svg = to_svg(each, direction=direction, conditions=conditions, state=state, factored=factored)
             _display(svg, name, titled=len(graphs) > 1)
@@ -95,11 +95,6 @@ def _with_nested(graph: Graph, recursive: bool | str | Iterable[str]) -> dict[st
             chosen = (node for name, node in each.nodes.items() if any(regex.search(name) for regex in patterns))
             waiting.extend(node.nested for node in chosen if node.nested)
     return {name: each for each, name in names.items()}
-
-
-def _in_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _display(svg: str, name: str, *, titled: bool) -> None:

@@ -5,25 +5,36 @@ import { render } from "preact";
 import { Editor, EditorContext } from "./editor";
 import { CellSync } from "./link/cells";
 import { Link } from "./link/link";
-import type { Bundle } from "./link/model";
+import type { Bundle, Model } from "./link/model";
 import { notebookOf, saverOf } from "./link/notebook";
 import { keepStillPicture } from "./link/stillPicture";
 import { showReport } from "./report/Report";
 import { Shell } from "./shell/Shell";
+import { TablePage } from "./table/TablePage";
+import { Table } from "./table/table";
 
-export const connect: Bundle["connect"] = (model, wire, closed) => {
-  const link = new Link(model, wire, closed);
+function editorPage(link: Link, model: Model, closed: AbortSignal) {
   const notebook = notebookOf(model);
   const editor = new Editor(link, new CellSync(link, notebook, closed), closed);
   editor.refreshStillPicture = keepStillPicture(link, notebook, model.get("_id"), closed);
+  return () => (
+    <EditorContext.Provider value={editor}>
+      <Shell save={saverOf(model)} />
+    </EditorContext.Provider>
+  );
+}
+
+function tablePage(link: Link) {
+  const table = new Table(link);
+  return () => <TablePage table={table} />;
+}
+
+export const connect: Bundle["connect"] = (model, wire, closed) => {
+  const link = new Link(model, wire, closed);
+  const page = model.get("_page") === "table" ? tablePage(link) : editorPage(link, model, closed);
   return {
     mount(element, removed) {
-      render(
-        <EditorContext.Provider value={editor}>
-          <Shell save={saverOf(model)} />
-        </EditorContext.Provider>,
-        element,
-      );
+      render(page(), element);
       removed.addEventListener("abort", () => render(null, element));
     },
   };

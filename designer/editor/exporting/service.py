@@ -10,8 +10,10 @@ from designer.debug import Debugger
 from designer.editor.channel import Channel
 from designer.editor.document import Document
 from designer.editor.exporting.checks import BackgroundCheck
+from designer.editor.exporting.data_sets import add_run
 from designer.editor.exporting.saving import notebook_path, save
 from designer.editor.protocol.export import (
+    AddToDataSet,
     CheckExport,
     ChooseStatement,
     DoubtfulStatement,
@@ -48,6 +50,7 @@ class ExportService:
         channel.handle(ChooseStatement, self._choose)
         channel.handle(SaveExport, self._save)
         channel.handle(CheckExport, self._start_check)
+        channel.handle(AddToDataSet, lambda request: add_run(debugger(), request, document.workspace.host.namespace))
         channel.handle(EndCheck, lambda _: self._check.end())
 
     def close(self) -> None:

@@ -85,3 +85,14 @@ class ExportCheck(Topic):
 
 class ReadStillPicture(PageRequest[dict[str, str]]):
     """The outermost graph as it is now drawn, by MIME type."""
+
+
+class AddToDataSet(PageRequest[str]):
+    """Make the run on show a row, with its output as the expected one. The reply says where the row is."""
+
+    data_set: str
+    """A file's path, or the name of a list."""
+    input: str = ""
+    """The input's column, or with commas its columns. Blank leaves that to the data set."""
+    expected: str = "expected"
+    replace: bool = False

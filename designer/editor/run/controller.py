@@ -72,6 +72,15 @@ class RunController:
         with self.session.lock:
             return (self.session.run or self.session.restart()).debugger
 
+    def show_beside(self, debugger: Debugger, input: object) -> None:
+        """Show another run of the graph, under the same breakpoints. Restart then takes `input`."""
+        session = self.session
+        with session.lock:
+            debugger.breakpoints = session.breakpoints
+            session.hand_to(self._document, session.options._replace(input=input))
+            session.take_over(debugger)
+        self._channel.touch(run.RunInputs)
+
     def input_of(self, path: NodePath) -> Ports:
         with self.session.lock:
             return {} if self.session.driver is None else self._panes.input_of(path)

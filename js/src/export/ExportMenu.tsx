@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEditor } from "../editor";
 import { Menu } from "../ui";
+import { DataSetDialog } from "./DataSetDialog";
 import { Draft, type Format } from "./draft";
 import { ExportDialog } from "./ExportDialog";
 
@@ -28,9 +29,16 @@ export function ExportMenu() {
     disabled: OF_A_RUN.includes(format) && editor.status.value === "idle",
     run: () => (draft.value = new Draft(editor, format, title)),
   }));
+  const addsToDataSet = useSignal(false);
+  const toDataSet = {
+    title: "Add this run to a data set",
+    disabled: editor.status.value !== "finished",
+    run: () => (addsToDataSet.value = true),
+  };
   return (
     <>
-      <Menu title="Export" items={items} />
+      <Menu title="Export" items={[...items, toDataSet]} />
+      {addsToDataSet.value && <DataSetDialog onClose={() => (addsToDataSet.value = false)} />}
       {draft.value && <ExportDialog draft={draft.value} onClose={() => (draft.value = null)} />}
     </>
   );

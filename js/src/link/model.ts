@@ -1,6 +1,6 @@
 /** The part of anywidget's model that we use. */
 export interface Model {
-  get(name: "_bundle" | "_id"): string;
+  get(name: "_bundle" | "_id" | "_page"): string;
   on(event: "msg:custom", listener: (message: object, buffers: DataView<ArrayBuffer>[]) => void): void;
   on(event: "comm_live_update", listener: () => void): void;
   send(message: object): void;

@@ -1,5 +1,15 @@
 // Generated from designer/editor/protocol by `npm run types`. Do not edit.
 
+/** Make the run on show a row, with its output as the expected one. The reply says where the row is. */
+export interface AddToDataSet {
+  /** A file's path, or the name of a list. */
+  data_set: string;
+  /** The input's column, or with commas its columns. Blank leaves that to the data set. */
+  input?: string;
+  expected?: string;
+  replace?: boolean;
+}
+
 /** Begin to check a module against the run on show. `ExportCheck` tells how it goes. */
 export interface CheckExport {
   file: string;
@@ -48,6 +58,7 @@ export interface ExportRequests {
   CheckExport: [CheckExport, null];
   EndCheck: [EndCheck, null];
   ReadStillPicture: [ReadStillPicture, Record<string, string>];
+  AddToDataSet: [AddToDataSet, string];
 }
 
 export interface ExportTopics {

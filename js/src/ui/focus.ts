@@ -1,3 +1,5 @@
+import { focusedElement } from "./focusedElement";
+
 /** Moves the focus among the buttons of the element that handles a key, and gives the one it moved to. */
 export function moveFocus(event: KeyboardEvent, backKey: string, forwardKey: string): HTMLElement | undefined {
   const buttons = [
@@ -18,12 +20,12 @@ export function catchFallingFocus(root: HTMLElement): () => void {
   // A browser may send this for a removal too, just before it is made.
   const forget = ({ target }: FocusEvent) =>
     queueMicrotask(() => {
-      if (focused === target && focused?.isConnected && document.activeElement !== focused) focused = null;
+      if (focused === target && focused?.isConnected && focusedElement() !== focused) focused = null;
     });
   const observer = new MutationObserver(() => {
     if (!focused || focused.isConnected) return;
     focused = null;
-    if (document.activeElement === document.body) root.focus({ preventScroll: true });
+    if (focusedElement() === document.body) root.focus({ preventScroll: true });
   });
   observer.observe(root, { childList: true, subtree: true });
   root.addEventListener("focusin", remember);

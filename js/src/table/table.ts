@@ -1,0 +1,66 @@
+import { signal } from "@preact/signals";
+import { type Link, Refusal } from "../link/link";
+import type { OpenRow, TablePlace, TableQuery } from "../protocol";
+
+/** One table's state in the page. It outlasts its views, which are made anew when the kernel updates the output. */
+export class Table {
+  readonly state;
+  readonly query = signal<TableQuery>({});
+  /** The place of the row that the keyboard is at. */
+  readonly cursor = signal(0);
+  readonly showsFlow = signal(true);
+  readonly refusal = signal<string | null>(null);
+  scrollTop = 0;
+  /** The cursor that was last scrolled into view. */
+  revealed = 0;
+
+  constructor(readonly link: Link) {
+    this.state = link.topic("TableState");
+  }
+
+  ask(change: TableQuery): void {
+    this.scrollTop = 0;
+    this.cursor.value = 0;
+    this.query.value = { ...this.query.value, ...change };
+  }
+
+  /** Ascending, then descending, then as the rows came. */
+  sortBy(column: number): void {
+    const { sort, descending } = this.query.value;
+    if (sort !== column) this.ask({ sort: column, descending: false });
+    else this.ask({ sort: descending ? null : column, descending: !descending });
+  }
+
+  isAt(place: TablePlace): boolean {
+    const at = this.query.value.place;
+    return at?.node === place.node && at.target === place.target && at.failed === place.failed;
+  }
+
+  togglePlace(place: TablePlace): void {
+    this.ask({ place: this.isAt(place) ? null : place });
+  }
+
+  async open(request: Omit<OpenRow, "query">): Promise<void> {
+    const place = await this.attempt(this.link.request("OpenRow", { ...request, query: this.query.value }));
+    this.cursor.value = place ?? this.cursor.value;
+  }
+
+  async close(): Promise<void> {
+    await this.attempt(this.link.request("CloseRow", {}));
+  }
+
+  private async attempt<T>(action: Promise<T>): Promise<T | undefined> {
+    this.refusal.value = null;
+    try {
+      return await action;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.refusal.value = error.message;
+      return undefined;
+    }
+  }
+}
+
+export function describePlace({ node, target, failed }: TablePlace): string {
+  return target ? `took ${node} → ${target}` : `${failed ? "failed at" : "reached"} ${node}`;
+}
