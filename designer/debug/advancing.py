@@ -1,6 +1,6 @@
 """One advance of a target, from a move that begins between calls until the run is between calls again.
 
-If it can stop inside a call, it spans several moves.
+If it can stop inside a call, or rest between calls, it spans several moves.
 """
 
 from collections import deque
@@ -40,6 +40,7 @@ class Advance:
         self.stepper, self.saw, self.request = stepper, stepper.saw, stepper.request
         self.lines = LineStops(breakpoints, step)
         self.holds = Holds(on_release=self.lines.refresh) if can_hold else None
+        self.can_rest = can_hold
         self.reusing: AbstractContextManager[None] = nullcontext()
         self.raised: BaseException | None = None
         """For whoever waits for the advance to end."""
@@ -85,6 +86,14 @@ class Advance:
         self.stepper.aim(reach_from_inside(move))
         self.lines.step = step
         self.holds.release(follow=step is not None)
+
+    def rest(self) -> bool:
+        return self.holds is not None and self.holds.rest()
+
+    def take_up(self, stepper: Stepper, step: LineStep | None) -> None:
+        """After a rest, the next move begins as it would with a new advance."""
+        self.stepper, self.saw, self.request = stepper, stepper.saw, stepper.request
+        self.lines.step, self._has_refused = step, False
 
     def frames_of(self, error: BaseException) -> list[Frame]:
         """Of an error that failed the run, as they were when it left the user's code."""

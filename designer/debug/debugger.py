@@ -360,5 +360,5 @@ class Debugger:
 
 
 def _close_if_held(driver: "weakref.ref[Driver]") -> None:
-    if (alive := driver()) is not None and alive.held is not None:
+    if (alive := driver()) is not None and (alive.held is not None or alive.is_resting):
         alive.close()

@@ -48,6 +48,7 @@ _UNWINDING_SECONDS = 2.0
 """How long a dropped call has for its `finally` clauses, before it is abandoned."""
 
 _DROPS_THE_CALL = (do.DropCall, do.Retry, do.RewindTo, do.SwitchBranch, do.ReplaceOutput)
+_KEEPS_THE_REST = (do.Continue, do.StepOver, do.StepInto, do.StepOut, do.StepLine, do.RunUntil, do.Refresh)
 
 
 class Driver:
@@ -76,6 +77,7 @@ class Driver:
         self._listeners: list[Callable[[], None]] = []
         self.inside = Inside(target)
         self._advance: Advance | None = None
+        self._resting: Advance | None = None
         self._reuse: Reuse | None = None
         self.post_mortem = PostMortem()
         self._is_closed = False
@@ -123,6 +125,11 @@ class Driver:
         """The call that it has stopped inside."""
         advance = self._advance
         return advance.holds.shown if advance and advance.holds else None
+
+    @property
+    def is_resting(self) -> bool:
+        """It has stopped between calls, and the target's advance waits on its thread for the next move."""
+        return self._resting is not None
 
     @property
     def tool_call(self) -> OpenToolCall | None:
@@ -193,6 +200,10 @@ class Driver:
 
     @uninterrupted
     def perform(self, command: do.RunCommand) -> None:
+        if self.is_resting and not isinstance(command, _KEEPS_THE_REST):
+            with self._at_rest():
+                self.check(command)
+                self._end_rest()
         was_inside = self.held is not None and isinstance(command, _DROPS_THE_CALL)
         if was_inside:
             self.check(command)
@@ -221,6 +232,7 @@ class Driver:
             if isinstance(move, do.StepLine) or self.held is not None:
                 raise UsageError(f"It cannot step inside a node, because {ON_A_LOOP}.")
             self.check(move)
+            self._end_rest()
             self.follow_lines()
             advance = self._begin(move, why_no_holds=ON_A_LOOP)
         if advance is not None:
@@ -262,6 +274,7 @@ class Driver:
         self._is_closed = True
         self._listeners.clear()
         self.post_mortem.free()
+        self._end_rest()
         self.target.close()
         if (advance := self._advance) is not None:
             advance.stepper.request(Stop("pause", "Paused"))
@@ -305,7 +318,10 @@ class Driver:
                 self.status, self.stop = "running", None
                 advance.go_on(move)
             elif (advance := self._begin(move)) is not None and advance.holds is not None:
-                self.inside.start(partial(self._run_apart, advance))
+                if advance.holds.is_resting:
+                    advance.holds.wake()
+                else:
+                    self.inside.start(partial(self._run_apart, advance))
         if advance is not None and advance.holds is not None:
             self._await_stop(advance)
         elif advance is not None:
@@ -320,15 +336,21 @@ class Driver:
         limits = self.step_limit, partial(self._memory.stop_past, self.memory_limit)
         stepper = Stepper(self.target, self.run, reach, self.breakpoints, self.reports, self.names, *limits)
         call = self.position.next_call if isinstance(move, do.StepLine) else None
-        can_hold = why_no_holds is None and self.inside.needs_thread(self.breakpoints, steps_by_line=bool(call))
-        missed = partial(self.inside.missed_stop, self.breakpoints, why_no_holds)
         step = LineStep.entering(call.address) if call else None
-        advance = Advance(stepper, self.breakpoints, self.names, missed, can_hold=can_hold, step=step)
-        advance.reusing = self._reusing(move, left)
-        # Here a refusal leaves the debugger as it was, and is no failure of the run.
-        self.run.history.ownership.take()
+        if (advance := self._resting) is not None:
+            advance.take_up(stepper, step)
+        else:
+            is_stepping = not isinstance(move, do.Continue | do.Respond)
+            can_hold = why_no_holds is None and self.inside.needs_thread(
+                self.breakpoints, steps_by_line=bool(call), is_stepping=is_stepping
+            )
+            missed = partial(self.inside.missed_stop, self.breakpoints, why_no_holds)
+            advance = Advance(stepper, self.breakpoints, self.names, missed, can_hold=can_hold, step=step)
+            advance.reusing = self._reusing(move, left)
+            # Here a refusal leaves the debugger as it was, and is no failure of the run.
+            self.run.history.ownership.take()
         self.post_mortem.clear()
-        self._advance, self.status, self.stop = advance, "running", None
+        self._advance, self._resting, self.status, self.stop = advance, None, "running", None
         return advance
 
     def _run_apart(self, advance: Advance) -> None:
@@ -355,12 +377,24 @@ class Driver:
         except BaseException:
             self._drop_calls()
             raise
+        if advance.holds.is_resting:
+            self._resting = advance
+            self._come_to_rest(advance.stepper.stop)
+            self.announce()
         raised, advance.raised = advance.raised, None
         if raised is not None:
             raise raised
 
     def _stand_inside(self, hold: Hold) -> None:
         self.stop, self.status = hold.stop, "waiting" if isinstance(hold.subject, Prompt) else "paused"
+
+    def _end_rest(self) -> None:
+        """The run stays where it is, and the calls that waited there will be started again."""
+        advance, self._resting = self._resting, None
+        if advance is not None and advance.holds is not None:
+            advance.holds.drop()
+            if not advance.holds.wait_until_over(_UNWINDING_SECONDS):
+                self.abandon()
 
     def _drop_calls(self) -> None:
         """Unwind the calls that stand still, which undoes their changes. One that does not end is abandoned."""
@@ -461,7 +495,7 @@ class Driver:
                 is_unsaved = name == self.position.branch
                 self.target.adjust(ToBranch(None if is_unsaved else branch_number(self.run, name)))
                 self._arrive(Stop("rewind", f"Paused on {name}"))
-            case do.Refresh() if self.held is None:
+            case do.Refresh() if self.held is None and not self.is_resting:
                 self.target.adjust(jump)
                 if self.position.version != self.run.version:
                     self._arrive(Stop("start", "Paused in a stored run"))

@@ -5,10 +5,11 @@ A line, `breakpoint()`, `input()` and a tool's breakpoint all stop a run in this
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from threading import Condition
+from functools import cache
 from types import FrameType
 
 from designer.debug.breakpoints import Breakpoints, Stop
@@ -44,10 +45,12 @@ class Holds:
         self.shown: Hold | None = None
         self.is_dropping = False
         self.is_over = False
+        self.is_resting = False
+        """The run is between calls, and its advance waits for the next move."""
         self._on_release = on_release
         self._waiting: list[Hold] = []
         self._followed: DebuggedCall | None = None
-        self._changed = Condition()
+        self._changed = threading.Condition()
 
     # On the thread of a call
 
@@ -62,6 +65,18 @@ class Holds:
                 raise Dropped
         self._on_release()
 
+    def rest(self) -> bool:
+        """False if it is dropped."""
+        _drop_the_resting_at_exit()
+        with self.pauses.pause(), self._changed:
+            self.is_resting = not self.is_dropping
+            _RESTING.add(self)
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self.is_resting)
+            _RESTING.discard(self)
+        self._on_release()
+        return not self.is_dropping
+
     def wait_until_free(self, ended: "DebuggedCall | None" = None) -> None:
         if self._waiting:
             with self.pauses.pause(), self._changed:
@@ -73,10 +88,14 @@ class Holds:
     # On the thread of whoever moves the run
 
     def show_next(self, show: Callable[[Hold], None]) -> Hold | None:
-        """Wait for a call to stand still. None if the advance is over instead."""
+        """Wait for a call to stand still. None if the advance is over, or rests, instead."""
         with self._changed:
             while True:
-                self._changed.wait_for(lambda: self.is_over or (self._waiting and not self.is_dropping))
+                self._changed.wait_for(
+                    lambda: self.is_over or self.is_resting or (self._waiting and not self.is_dropping)
+                )
+                if self.is_resting:
+                    return None
                 self._changed.wait_for(lambda: self.is_over or self._is_followed_here(), _PATIENCE_SECONDS)
                 if self.is_over:
                     return None
@@ -96,11 +115,16 @@ class Holds:
                 self.shown, self._followed = None, hold.call if follow else None
                 self._release(hold)
 
+    def wake(self) -> None:
+        with self._changed:
+            self.is_resting = False
+            self._changed.notify_all()
+
     def drop(self) -> None:
         """Raise `Dropped` in every call that stands still, or that would from now on."""
         with self._changed:
             self.shown, self.is_dropping = None, True
-            self._changed.notify_all()
+            self.wake()
 
     def end(self) -> None:
         with self._changed:
@@ -117,6 +141,20 @@ class Holds:
     def _release(self, hold: Hold) -> None:
         self._waiting.remove(hold)
         self._changed.notify_all()
+
+
+_RESTING: set[Holds] = set()
+
+
+def _drop_the_resting() -> None:
+    for each in list(_RESTING):
+        each.drop()
+
+
+@cache
+def _drop_the_resting_at_exit() -> None:
+    """Python joins the threads of every pool before it runs `atexit`, and a run may rest on one of them."""
+    threading._register_atexit(_drop_the_resting)  # type: ignore[attr-defined]
 
 
 @dataclass(eq=False, slots=True)

@@ -37,14 +37,14 @@ class Inside:
         self._told: set[tuple[NodePath, tuple[Breakpoint, ...]]] = set()
         self._jobs: SimpleQueue[Job | None] | None = None
 
-    def needs_thread(self, breakpoints: Breakpoints, *, steps_by_line: bool) -> bool:
+    def needs_thread(self, breakpoints: Breakpoints, *, steps_by_line: bool, is_stepping: bool) -> bool:
         """Once it has one it keeps it, since what a node opens may be tied to the thread that opened it."""
         if self._code_stops is None:
             graph = self._target.graph_at(())
             assert graph is not None
             self._code_stops = _prepare_stops_in(functions_reached(callables_in(graph)))
         is_wanted = self.always or steps_by_line or self._code_stops or _set_inside(breakpoints)
-        self._has_moved_out |= bool(is_wanted)
+        self._has_moved_out |= bool(is_wanted or ((is_stepping or breakpoints) and self._target.wants_to_rest))
         return self._has_moved_out
 
     def forget_code(self) -> None:

@@ -76,7 +76,17 @@ class NextCall(Protocol):
 class StopRule(Protocol):
     """Decides where an advance stops. After the first refusal nothing more starts, and running calls finish."""
 
+    can_rest: bool = False
+    """Whether the advance is on a thread of its own, which `rest` needs."""
+
     def admits(self, call: NextCall) -> bool: ...
+
+    def rest(self) -> bool:
+        """After a refusal, with nothing running: end the move but not the advance, and block until the next.
+
+        The rule is then that move's. False if the advance must end instead, since the run is about to be changed.
+        """
+        return False
 
     def reaches(self, address: Address) -> bool:
         """Whether the move covers a call. Unlike a refusal by `admits`, a no does not end the move."""
@@ -210,6 +220,11 @@ class Target(Protocol):
     def library_options(self) -> dict[str, object]:
         """What another library's graph is invoked with, such as LangGraph's `config`."""
         return {}
+
+    @property
+    def wants_to_rest(self) -> bool:
+        """Whether ending an advance can cost work that `StopRule.rest` would keep."""
+        return False
 
     def take_options(self, options: dict[str, Any]) -> bool:
         """Go on with other `library_options`. False, with nothing changed, if they ask for another run."""

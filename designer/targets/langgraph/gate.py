@@ -14,11 +14,16 @@ class Gate:
     def __init__(self, position: ThreadPosition, rule: StopRule | None, admitted: TaskCall | None = None) -> None:
         self.is_shut = rule is None
         self._position, self._rule = position, rule
+        self._failed: set[str] = set()
+        self.open_afresh(admitted)
+
+    def open_afresh(self, admitted: TaskCall | None) -> None:
+        """Forget what was asked. Nothing may be running, but for the calls around those that are held back."""
+        position = self._position
         self._waiting = position.waiting() if position.thread.levels else set()
         self._answers: dict[str, dict[Address, bool]] = {}
         """For each graph, about the tasks of its present superstep."""
         self._unasked: dict[str, Iterator[Task]] = {}
-        self._failed: set[str] = set()
         self._held: set[str] = set()
         """The graphs in which a task is held back, and so are the siblings after it."""
         if admitted is not None:

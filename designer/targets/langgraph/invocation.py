@@ -4,12 +4,11 @@ A callback handler hears of each task at any depth. To stop before one, it raise
 which LangGraph lets the task's siblings outlive and does not write down.
 """
 
-import asyncio
 import logging
-from collections.abc import Callable, Container, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -30,9 +29,11 @@ from designer.store import Version
 from designer.targets.langgraph.calls import Call
 from designer.targets.langgraph.checkpoints import NAMESPACE_SEPARATOR, Level, TaskKey
 from designer.targets.langgraph.gate import Gate
+from designer.targets.langgraph.off_the_loop import Wait, WaitsForItsTurn, WaitsForSiblings
 from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, START, Task, is_only_start
 from designer.targets.langgraph.recorder import Recorder
+from designer.targets.langgraph.standstill import Standstill, Turn
 from designer.targets.langgraph.tool_calls import WatchedTool
 from designer.values.thawing import thaw
 
@@ -67,6 +68,8 @@ class Invocation(ChatModelWatcher):
         super().__init__()
         self.gate = Gate(position, rule, admitted)
         self.recorder = Recorder(position, self._recorded, self._saw, self._new_superstep, self._admits_start)
+        self.standstill: Standstill | None = None
+        """Set if a task that may not start can wait for the next move."""
         self.was_dropped = False
         self.edited: Address | None = None
         """The call whose output was typed in."""
@@ -84,8 +87,10 @@ class Invocation(ChatModelWatcher):
 
     @property
     def handlers(self) -> list[BaseCallbackHandler]:
-        on_a_loop = [_WaitsForSiblings(self._failing, self.wait_for_siblings)] if self._program.needs_loop else []
-        return [self, *on_a_loop]
+        if not self._program.needs_loop:
+            return [self]
+        before = [] if self.standstill is None else [WaitsForItsTurn(self._wait_before_task, self._wait_before_end)]
+        return [*before, self, WaitsForSiblings(self._failing, self.wait_for_siblings)]
 
     def close(self) -> list[Call]:
         """Record nothing more. Returns the calls that are still under way, the innermost first."""
@@ -103,7 +108,7 @@ class Invocation(ChatModelWatcher):
     def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **details: Any) -> None:
         if self._root is None:
             self._root = run_id
-        elif any(tag.startswith("graph:step:") for tag in details["tags"] or ()):
+        elif _is_task(details):
             with self.recorder.lock:
                 call = self._begin(inputs, run_id, details["parent_run_id"], details["metadata"])
             if call is not None:
@@ -129,6 +134,7 @@ class Invocation(ChatModelWatcher):
                 raise Stopped
         elif (namespace := "" if run_id == self._root else self._graphs.pop(run_id, None)) is not None:
             with self.recorder.lock:
+                self._note_error(error)
                 self.gate.forget_failure(namespace)
                 if isinstance(error, Exception) and not (isinstance(error, GraphBubbleUp) or self.recorder.is_closed):
                     self.recorder.fail_graph(namespace, error)
@@ -154,19 +160,15 @@ class Invocation(ChatModelWatcher):
         if recorder.is_closed:
             raise Stopped
         namespace, key = own.rpartition(NAMESPACE_SEPARATOR)[0], _key_of(metadata)
-        outer, is_direct = recorder.owner_of(namespace)
+        outer, level = recorder.owner_of(namespace)[0] if namespace else None, self._thread.levels.get(namespace)
         if namespace in recorder.undone:
             self._stop_inside(outer)
-        scope, level = ROOT if outer is None else outer.address, self._thread.levels.get(namespace)
+        if (scope := self._watched_scope(namespace, key, graph_run)) is None:
+            return None
         if namespace:
-            is_watched = outer is not None and is_direct and scope.path in self._program.graphs
-            if not is_watched or not (key == START if level is None else level.is_watched):
-                return None
             self._graphs[graph_run] = namespace
             if level is not None:
                 self._repeat_hand_over(level, own.rpartition(":")[2], outer)
-        elif graph_run != self._root:
-            return None
         call = recorder.calls.get(own)
         if call is not None:
             call.note("attempt", describe(call.error))
@@ -179,20 +181,22 @@ class Invocation(ChatModelWatcher):
         recorder.calls[own] = self._tasks[run_id] = self._position.calls[own] = call
         return call
 
+    def _watched_scope(self, namespace: str, key: TaskKey, graph_run: UUID) -> Address | None:
+        if not namespace:
+            return ROOT if graph_run == self._root else None
+        (outer, is_direct), level = self.recorder.owner_of(namespace), self._thread.levels.get(namespace)
+        if outer is None or not is_direct or outer.address.path not in self._program.graphs:
+            return None
+        return outer.address if (key == START if level is None else level.is_watched) else None
+
     def _admitted(self, namespace: str, scope: Address, key: TaskKey, outer: Call | None) -> Task:
-        # Start does not wait for the checkpoint that holds its input.
-        superstep = [self._program.task(namespace, scope, key)] if key == START else self.recorder.superstep(namespace)
-        task = _task_with(key, superstep)
-        if task is None:  # An error handler belongs to the task that failed.
+        if (turn := self._turn_of(namespace, scope, key)) is None:
             return self._program.task(namespace, scope, key)
-        if not self.gate.opens_for(task, superstep):
+        if not self._takes(turn):
             self._stop_inside(outer)
         if key != START and self._recursion_limit is not None:
             self._check_recursion(self._thread.levels[namespace], self._recursion_limit)
-        return task
-
-    def _admits_start(self, task: Task) -> bool:
-        return self.gate.opens_for(task, [task])
+        return turn.task
 
     def _check_recursion(self, level: Level, limit: int) -> None:
         """LangGraph counts from the start of an invocation, and every stop begins another."""
@@ -234,6 +238,8 @@ class Invocation(ChatModelWatcher):
             if recorder.is_closed:
                 return
             del self._position.calls[call.namespace]
+            if error is not None:
+                self._note_error(error)
             if error is None:
                 call.output, call.frozen_output = output, self._thread.tracker.freeze(output)
             elif isinstance(error, ParentCommand):
@@ -296,17 +302,77 @@ class Invocation(ChatModelWatcher):
             )
 
     def _end_graph(self, namespace: str) -> None:
-        level = self._thread.levels.get(namespace)
-        if level is not None and level.is_watched and not level.is_ended and not self.recorder.is_closed:
-            end = TaskCall(self._position, self._program.task(namespace, level.scope, END))
-            if not self.gate.admits(end):
+        if (turn := self._turn_of_end(namespace)) is not None:
+            if not self._takes(turn):
                 self._stop_inside(self.recorder.owner_of(namespace)[0])
-            self.recorder.record_end(end)
+            self.recorder.record_end(TaskCall(self._position, turn.task))
 
     def _stop_inside(self, outer: Call | None) -> None:
+        if self.standstill is not None:
+            self.standstill.give_up()
         while outer is not None:
             outer.has_stop_inside, outer = True, outer.outer
         raise Stopped
+
+    # Whose turn it is
+
+    def _turn_of(self, namespace: str, scope: Address, key: TaskKey) -> Turn | None:
+        """None for an error handler, which belongs to the task that failed."""
+        # Start does not wait for the checkpoint that holds its input.
+        superstep = [self._program.task(namespace, scope, key)] if key == START else self.recorder.superstep(namespace)
+        task = _task_with(key, superstep)
+        return None if task is None else Turn(task, partial(self.gate.opens_for, task, superstep))
+
+    def _turn_of_end(self, namespace: str) -> Turn | None:
+        level = self._thread.levels.get(namespace)
+        if level is None or not level.is_watched or level.is_ended or self.recorder.is_closed:
+            return None
+        end = TaskCall(self._position, self._program.task(namespace, level.scope, END))
+        return Turn(end.task, partial(self.gate.admits, end))
+
+    def _takes(self, turn: Turn | None) -> bool:
+        return turn is not None and (turn.has_come() if self.standstill is None else self.standstill.wait_for(turn))
+
+    def _admits_start(self, task: Task) -> bool:
+        return self._takes(self._turn_of(task.namespace, task.address.scope, START))
+
+    def _note_error(self, error: BaseException) -> None:
+        """After a failure, a call that is ready may never start."""
+        is_question = isinstance(error, GraphInterrupt) and error.args[0]
+        if self.standstill is not None and not (is_question or isinstance(error, ParentCommand)):
+            self.standstill.give_up()
+
+    def wait_before_checkpoint(self, namespace: str) -> Wait | None:
+        if self.standstill is None:
+            return None
+        with self.recorder.lock:
+            level = self._thread.levels.get(namespace)
+            is_due = level is not None and self.recorder.is_at_quiet_start(level)
+            return self._wait_for(self._turn_of(namespace, level.scope, START) if level and is_due else None)
+
+    def _wait_before_task(self, details: dict[str, Any]) -> Wait | None:
+        if self._root is None or not _is_task(details):
+            return None
+        own, key = details["metadata"]["langgraph_checkpoint_ns"], _key_of(details["metadata"])
+        namespace = own.rpartition(NAMESPACE_SEPARATOR)[0]
+        with self.recorder.lock:
+            scope = self._watched_scope(namespace, key, details["parent_run_id"])
+            if scope is None or own in self.recorder.calls or namespace in self.recorder.undone:
+                return None
+            return self._wait_for(self._turn_of(namespace, scope, key))
+
+    def _wait_before_end(self, run_id: UUID) -> Wait | None:
+        if run_id not in self._graphs:
+            return None
+        with self.recorder.lock:
+            return self._wait_for(self._turn_of_end(self._graphs[run_id]))
+
+    def _wait_for(self, turn: Turn | None) -> Wait | None:
+        def wait() -> None:
+            with self.recorder.lock:
+                self._takes(turn)
+
+        return None if turn is None or self.recorder.is_closed or turn.has_come() else wait
 
     # What the recorder reports
 
@@ -322,6 +388,8 @@ class Invocation(ChatModelWatcher):
         self._announce()
 
     def _new_superstep(self, level: Level, before: Sequence[Task], ahead: Sequence[Task]) -> None:
+        if self.standstill is not None:
+            self.recorder.lock.notify_all()
         if not is_only_start(ahead):
             self.gate.new_superstep(level.namespace)
         graph = self._program.graphs[level.scope.path]
@@ -340,23 +408,6 @@ class Invocation(ChatModelWatcher):
             self._watcher.announce()
 
 
-class _WaitsForSiblings(BaseCallbackHandler):
-    """The same wait under `ainvoke`, where the siblings need the loop."""
-
-    raise_error = run_inline = True
-    ignore_agent = ignore_llm = ignore_chat_model = ignore_retriever = ignore_retry = ignore_custom_event = True
-
-    def __init__(self, failing: Container[UUID], wait: Callable[[UUID], None]) -> None:
-        self._failing, self._wait = failing, wait
-
-    async def on_chain_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
-        if run_id in self._failing:
-            own = ThreadPoolExecutor(1)  # The siblings may need all of the loop's threads.
-            waiting = own.submit(self._wait, run_id)
-            own.shutdown(wait=False)
-            await asyncio.wrap_future(waiting)
-
-
 @contextmanager
 def _reusing_earlier_calls(call: Call) -> Iterator[None]:
     replies = EarlierReplies(Inquiry(None, model_calls=call.earlier_calls), call)
@@ -372,6 +423,10 @@ def _task_with(key: TaskKey, superstep: Sequence[Task]) -> Task | None:
     if (place := key.send or 0) < len(superstep) and superstep[place].key == key:
         return superstep[place]
     return next((each for each in superstep if each.key == key), None)
+
+
+def _is_task(details: dict[str, Any]) -> bool:
+    return any(tag.startswith("graph:step:") for tag in details["tags"] or ())
 
 
 def _key_of(metadata: dict[str, Any]) -> TaskKey:

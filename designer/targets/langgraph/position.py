@@ -34,6 +34,8 @@ class TaskCall:
 class ThreadPosition(Position):
     error: BaseException | None = None
     changed_nodes: frozenset[NodePath] = frozenset()
+    is_resting = False
+    """The run is between steps, and `calls` only wait for the graphs that they have called."""
 
     def __init__(self, program: Program, thread: Thread) -> None:
         self.program, self.thread, self.history = program, thread, thread.history
@@ -150,13 +152,13 @@ class ThreadPosition(Position):
 
     @property
     def running(self) -> list[Trace]:
-        calls = self.calls.copy()
+        calls = {} if self.is_resting else self.calls.copy()
         outer = {namespace.rpartition(NAMESPACE_SEPARATOR)[0] for namespace in calls}
         return [trace for namespace, trace in calls.items() if namespace not in outer]
 
     @property
     def is_blocked(self) -> bool:
-        return bool(self.calls) and not self.program.needs_loop
+        return bool(self.calls) and not (self.is_resting or self.program.needs_loop)
 
     @property
     def open_graphs(self) -> list[Address]:

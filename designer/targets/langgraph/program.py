@@ -44,6 +44,12 @@ class Program:
         self.compiled = supported(code)
         self.graphs = dict(graphs_in(self.compiled))
         self.needs_loop = needs_loop(self.compiled)
+        self.callers = {
+            path
+            for path, graph in self.graphs.items()
+            if path and self.graphs[path[:-1]].nodes[path[-1]].bound is not graph
+        }
+        """The nodes whose function calls a graph."""
         self.untracked_keys = [key for key, each in self.compiled.channels.items() if type(each) is UntrackedValue]
         self.hints = Classes(schema for graph in self.graphs.values() for schema in graph.builder.schemas)
         """Where to seek the classes of saved values."""
@@ -54,6 +60,11 @@ class Program:
         }
         self._unwritten = {path: _unwritten_state(graph) for path, graph in self.graphs.items()}
         self._labels = {path: _labels_in(self.graph_at(path)) for path in self.graphs}
+
+    @property
+    def has_timeout(self) -> bool:
+        graphs = self.graphs.values()
+        return any(each.step_timeout or any(node.timeout for node in each.nodes.values()) for each in graphs)
 
     def graph_at(self, path: NodePath) -> Graph | None:
         graph: Graph | None = self._picture

@@ -111,7 +111,7 @@ class Recorder:
                 return
             last, old = self._last.pop(namespace, None), self.thread.levels.get(namespace)
             before = self.superstep(namespace) if old is not None and old.is_watched else []
-            if old is not None and not is_input and self._is_at_quiet_start(old):
+            if old is not None and not is_input and self.is_at_quiet_start(old):
                 if not self._admits_start(before[0]):
                     self.undone.add(namespace)
                     return
@@ -143,7 +143,7 @@ class Recorder:
             level = self.thread.levels.get(namespace)
             if level is None or level.header["id"] < checkpoint_id:
                 self._early.setdefault(namespace, []).append((checkpoint_id, task_id, writes))
-            elif level.header["id"] == checkpoint_id and not (self.is_closed or self._is_at_quiet_start(level)):
+            elif level.header["id"] == checkpoint_id and not (self.is_closed or self.is_at_quiet_start(level)):
                 call = next((each for each in self.calls.values() if each.task_id == task_id), None)
                 special = {channel: value for channel, value in writes if channel in (ERROR, INTERRUPT, HANDLED_ERROR)}
                 output = [write for write in writes if write[0] != RESUME]
@@ -188,7 +188,13 @@ class Recorder:
 
     def record_stop(self, call: Call) -> None:
         """A call was left half-way, and LangGraph will run it again from the top."""
-        if self.calls.pop(call.namespace, None) is not None and call.model_calls:
+        if self.calls.pop(call.namespace, None) is not None:
+            self.record_paid(call)
+
+    def record_paid(self, call: Call) -> None:
+        """Keep the replies that a call has had, in case it is started again."""
+        known = self.thread.levels[call.task.namespace].progress.get(call.task_id)
+        if len(call.model_calls) > (0 if known is None else len(known.model_calls)):
             self.thread.put_progress(call.task.namespace, self._progress_of(call))
             self.commit("pause")
 
@@ -254,7 +260,7 @@ class Recorder:
             raise
         self._on_version(version)
 
-    def _is_at_quiet_start(self, level: Level) -> bool:
+    def is_at_quiet_start(self, level: Level) -> bool:
         """A Start with no router is announced to no callback. It only reduces the input, so it can be done again."""
         return (
             level.is_watched

@@ -1,6 +1,6 @@
 """The checkpointer that LangGraph is given in place of the user's. It only passes things on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 from langchain_core.runnables import RunnableConfig
@@ -13,6 +13,7 @@ from langgraph.checkpoint.base import (
 )
 
 from designer.targets.langgraph.checkpoints import Write
+from designer.targets.langgraph.off_the_loop import Wait, off_the_loop
 
 
 class Keeper(Protocol):
@@ -24,9 +25,9 @@ class Keeper(Protocol):
 
 
 class Saver(BaseCheckpointSaver[int]):
-    def __init__(self, keeper: Keeper) -> None:
+    def __init__(self, keeper: Keeper, wait_before_checkpoint: Callable[[str], Wait | None]) -> None:
         super().__init__()
-        self._keeper = keeper
+        self._keeper, self._wait_before_checkpoint = keeper, wait_before_checkpoint
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         place = config["configurable"]
@@ -49,8 +50,9 @@ class Saver(BaseCheckpointSaver[int]):
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self.get_tuple(config)
 
-    async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
-        return self.put(*args, **kwargs)
+    async def aput(self, config: RunnableConfig, *args: Any, **kwargs: Any) -> RunnableConfig:
+        await off_the_loop(self._wait_before_checkpoint(config["configurable"]["checkpoint_ns"]))
+        return self.put(config, *args, **kwargs)
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[Write], task_id: str, task_path: str = ""

@@ -39,6 +39,7 @@ from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, Program
 from designer.targets.langgraph.recorder import from_users_code
 from designer.targets.langgraph.saver import Saver
+from designer.targets.langgraph.standstill import WORKERS, Standstill
 from designer.targets.langgraph.thread import Thread
 from designer.values.copying import copy_value
 
@@ -89,6 +90,11 @@ class LangGraphTarget(Target):
     @property
     def library_options(self) -> dict[str, object]:
         return dict(vars(self.settings))
+
+    @property
+    def wants_to_rest(self) -> bool:
+        """LangGraph's timeouts would count the time of a rest."""
+        return bool(self.position.program.callers) and not self.position.program.has_timeout
 
     def take_options(self, options: dict[str, Any]) -> bool:
         settings = replace(settings_from(**options), use_async=self.settings.use_async)
@@ -216,20 +222,31 @@ class LangGraphTarget(Target):
         """One goes on for as long as the move reaches. Another is needed only after a task that was held back."""
         position = self.position
         position.error, watch = None, Watch
-        if self.budget.limit is not None:
-            self.budget.count_history(position.history)
-            watch = partial(within_budget, self.budget, paid_before_stop(position.history, position.version))  # type: ignore[assignment]
         while (call := position.next_call) is not None and (call.stage == "open" or rule.admits(call)):
             position.first, before = None, position.version
+            if self.budget.limit is not None and watch is Watch:
+                self.budget.count_history(position.history)
+                watch = partial(within_budget, self.budget, paid_before_stop(position.history, before))  # type: ignore[assignment]
             invocation = Invocation(position, self.watcher, rule, call, watch, self._config().get("recursion_limit"))
             if call.task.key == END and not self._has_unapplied_writes(call):
                 with self._changing(), invocation.recorder.lock:
                     invocation.recorder.record_end(call)
                 continue
+            if rule.can_rest and self.wants_to_rest:
+                invocation.standstill = self._standstill(invocation, rule)
             yield invocation
             if position.version == before and position.ready[:1] == [call.address]:
                 position.error = RunError(f"LangGraph did not run {call.address}, which was next.", str(call.address))
                 raise position.error
+
+    def _standstill(self, invocation: Invocation, rule: StopRule) -> Standstill:
+        settings, is_free = self.settings, self.budget.limit is None
+
+        def is_outdated() -> bool:
+            return self.settings is not settings or (is_free and self.budget.limit is not None)
+
+        workers = self._config().get("max_concurrency") or WORKERS
+        return Standstill(invocation.recorder, invocation.gate, rule, workers, is_outdated)
 
     def _has_unapplied_writes(self, end: TaskCall) -> bool:
         return bool(self.position.thread.levels[end.task.namespace].progress)
@@ -290,7 +307,7 @@ class LangGraphTarget(Target):
             return
         loop = background_loop()
         # Python 3.11 reports lines only on threads that began after it was asked to.
-        loop.set_default_executor(ThreadPoolExecutor(thread_name_prefix="designer nodes"))
+        loop.set_default_executor(ThreadPoolExecutor(WORKERS if invocation.standstill else None, "designer nodes"))
         running = asyncio.run_coroutine_threadsafe(self._ainvoke(invocation, input), loop)
         try:
             interruptibly(running.result)
@@ -313,8 +330,9 @@ class LangGraphTarget(Target):
         graph = self.code
         if self._stand_in is not None:
             invocation.edited, graph = self._stand_in
+        saver = Saver(invocation.recorder, invocation.wait_before_checkpoint)
         # A cache would finish tasks that the debugger has not let through.
-        changes = {"checkpointer": Saver(invocation.recorder), "cache": None, "auto_validate": False}
+        changes = {"checkpointer": saver, "cache": None, "auto_validate": False}
         # A stop must not lose what LangGraph keeps for only one invocation.
         tracked: dict[str, Any] = {key: LastValue(Any, key) for key in self.position.program.untracked_keys}
         return graph.copy(changes | {"channels": graph.channels | tracked})
@@ -328,6 +346,8 @@ class LangGraphTarget(Target):
         config["configurable"] = {"thread_id": self.position.history.run_id} | given
         if invocation.gate.is_shut:
             config.pop("callbacks", None)
+        if invocation.standstill is not None and not self.position.program.needs_loop:
+            config["max_concurrency"] = self._config().get("max_concurrency") or WORKERS
         config = dict(merge_configs(cast(RunnableConfig, config), {"callbacks": invocation.handlers}))
         # What it would stream or return is read from the checkpoints instead.
         return {"config": config, "context": self.settings.context, "durability": "sync", "stream_mode": []}

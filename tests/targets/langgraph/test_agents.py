@@ -13,6 +13,7 @@ from designer import Debugger
 from designer.chat import PRICES
 from designer.errors import UsageError
 from designer.runs.budget import CostLimitError
+from designer.store import MemoryStore
 from tests.chat.server import KEY, Says
 from tests.debug.inside import break_at, here
 from tests.targets.langgraph.apps import chain, finished, step_named
@@ -157,3 +158,17 @@ def test_editing_the_messages_replaces_them_and_a_further_turn_adds_to_them(mode
     dbg.edit_state("messages", [HumanMessage("Hi"), AIMessage("Yes?")])
     dbg.next_turn({"messages": [("user", "Nothing")]})
     assert openai_server.prompt() == [("user", "Hi"), ("assistant", "Yes?"), ("user", "Nothing")]
+
+
+def test_a_request_of_a_function_that_waits_in_its_graph_is_saved_at_the_stop(model, openai_server):
+    openai_server.will("Hello")
+    inner, store = chain({"a": lambda state: {"n": 1}}), MemoryStore()
+
+    def call(state):
+        return {"log": [model.invoke("Hi").content], "n": inner.invoke({})["n"]}
+
+    dbg = Debugger(app := chain({"call": call}), {}, store=store)
+    dbg.run_to("call.a")
+    dbg.close()
+    assert finished(Debugger.open(app, store, dbg.run_id))["n"] == 1
+    assert len(openai_server.requests) == 1

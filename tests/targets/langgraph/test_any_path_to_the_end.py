@@ -38,13 +38,15 @@ def answer_to(question):
 
 
 class Generator:
-    def __init__(self, seed):
+    def __init__(self, seed, *, is_plain=False):
+        """A plain graph has no question and no pause, and more of its graphs are called by functions."""
         self.random, self.names = random.Random(seed), (f"n{n}" for n in count())
         self.is_async = seed % 3 == 0
         self.ran, self.leaves, self.failing = [], set(), set()
+        self.is_plain, self.called = is_plain, []
 
     def leaf(self, name, goto=None):
-        questions = self.random.choice([0] * 8 + [1, 2])
+        questions = 0 if self.is_plain else self.random.choice([0] * 8 + [1, 2])
         self.leaves.add(name)
 
         def node(state):
@@ -59,20 +61,25 @@ class Generator:
 
         return as_async(node) if self.is_async and self.random.random() < 0.6 else node
 
-    def caller(self, inner):
+    def caller(self, name, inner, *, is_async):
         def call(state):
+            self.called.append(name)
             return {"digest": inner.invoke(state)["digest"]}
 
         async def call_async(state):
+            self.called.append(name)
             return {"digest": (await inner.ainvoke(state))["digest"]}
 
-        return call_async if self.is_async else call
+        return call_async if is_async else call
 
     def node(self, builder, depth, **options):
         name, kind = next(self.names), self.random.random()
         if depth < 2 and kind < 0.25 - depth * 0.1:
+            is_called, was_async = kind < (0.2 - depth * 0.1 if self.is_plain else 0.08), self.is_async
+            self.is_async &= not (self.is_plain and kind < 0.05)  # A sync function among async nodes.
             inner = self.graph(depth + 1)
-            builder.add_node(name, self.caller(inner) if kind < 0.08 else inner, **options)
+            builder.add_node(name, self.caller(name, inner, is_async=self.is_async) if is_called else inner, **options)
+            self.is_async = was_async
         else:
             builder.add_node(name, self.leaf(name), **options)
         return name
@@ -84,7 +91,7 @@ class Generator:
             last = kind(builder, last, depth)
         if self.random.random() < 0.8:
             builder.add_edge(last, END)
-        pauses = [name for name in builder.nodes if self.random.random() < 0.06]
+        pauses = [name for name in builder.nodes if self.random.random() < 0.06 and not self.is_plain]
         return builder.compile(**{self.random.choice(["interrupt_before", "interrupt_after"]): pauses})
 
     def plain(self, builder, last, depth):
@@ -153,6 +160,33 @@ def paths_in(graph, path=()):
             yield from paths_in(node.nested, (*path, name))
 
 
+def move_by_chance(dbg, chance, paths):
+    def run_to_a_breakpoint():
+        dbg.break_at(chance.choice(paths), after=chance.random() < 0.5)
+        dbg.run()
+
+    moves = [dbg.step, dbg.step_out, run_to_a_breakpoint, partial(dbg.run_to, chance.choice(paths))]
+    chance.choice([*moves, *[dbg.step_into] * 4])()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_stop_starts_a_function_again_that_calls_a_graph(seed):
+    made, chance = Generator(seed, is_plain=True), random.Random(seed)
+    while not made.called:
+        made.ran.clear()
+        app, input = made.graph(), {"digest": seed, "laps": {}}
+        expected = invoked(app, input, is_async=made.is_async), Counter(made.ran), Counter(made.called)
+    made.ran, made.called = [], []
+    dbg = Debugger(app, input, config=CONFIG)
+    paths = list(paths_in(dbg.driver.target.graph_at(())))
+
+    while dbg.status == "paused":
+        assert not dbg.driver.running
+        move_by_chance(dbg, chance, paths)
+
+    assert (dbg.output, Counter(made.ran), Counter(made.called)) == expected
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_any_mix_of_moves_ends_as_invoke_does_and_no_node_runs_twice_unasked(seed):
     made, chance, store = Generator(seed), random.Random(seed), MemoryStore()
@@ -162,10 +196,6 @@ def test_any_mix_of_moves_ends_as_invoke_does_and_no_node_runs_twice_unasked(see
     made.failing.update(name for name in sorted(made.leaves) if chance.random() < 0.1)
     dbg = Debugger(app, input, store=store, config=CONFIG)
     paths = list(paths_in(dbg.driver.target.graph_at(())))
-
-    def run_to_a_breakpoint():
-        dbg.break_at(chance.choice(paths), after=chance.random() < 0.5)
-        dbg.run()
 
     for number in range(2000):
         jump = chance.random() if number < 30 else 1
@@ -185,8 +215,7 @@ def test_any_mix_of_moves_ends_as_invoke_does_and_no_node_runs_twice_unasked(see
             question = chance.choice(dbg.questions)
             dbg.answer(answer_to(question.value), run=chance.random() < 0.5, question=question)
         else:
-            moves = [dbg.step, dbg.step_out, run_to_a_breakpoint, partial(dbg.run_to, chance.choice(paths))]
-            chance.choice([*moves, *[dbg.step_into] * 4])()
+            move_by_chance(dbg, chance, paths)
 
     assert (dbg.status, dbg.output) == ("finished", expected)
     assert Counter(step.path[-1] for step in dbg.traces if step.path[-1] in made.leaves) == expected_calls

@@ -70,19 +70,6 @@ def test_printed_text_belongs_to_its_own_step(wrap):
     assert printed == {"x": "x\n", "sub.y": "y\n"}
 
 
-def test_a_graph_that_a_function_calls_is_stepped_and_only_that_function_starts_again():
-    ran = []
-    inner = chain({name: logging(name, ran) for name in "ab"})
-
-    def call(state):
-        ran.append("before")
-        return {"n": len(inner.invoke({})["log"])}
-
-    dbg = Debugger(chain({"call": call}), {})
-    dbg.run_to("call.b")
-    assert (finished(dbg)["n"], ran) == (2, ["before", "a", "before", "b"])
-
-
 def test_a_function_that_calls_a_graph_twice_gets_both_results():
     ran = []
     inner = chain({"a": logging("a", ran), "b": lambda state: {"n": state["n"] * 2}})

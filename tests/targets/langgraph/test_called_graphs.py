@@ -1,0 +1,104 @@
+"""A function that calls a graph itself waits where it is, while the run stands inside that graph."""
+
+import gc
+import subprocess
+import sys
+
+import pytest
+from langgraph.graph import START, StateGraph
+from langgraph.types import Send
+
+from designer import Debugger
+from tests.targets.langgraph.apps import State, chain, finished, line, logging, side_by_side
+
+
+def calling(ran):
+    inner = line("ab", ran)
+
+    def call(state):
+        ran.append("before")
+        try:
+            log = inner.invoke({})["log"]
+        finally:
+            ran.append("after")
+        return {"log": log}
+
+    return call
+
+
+def stopped_inside(ran, **beside):
+    dbg = Debugger(side_by_side({"call": calling(ran), **beside}), {})
+    dbg.run_to("call.b")
+    return dbg
+
+
+def test_the_function_goes_on_from_where_it_was():
+    dbg = stopped_inside(ran := [])
+    assert (dbg.status, dbg.node, dbg.frames, ran) == ("paused", "call.b", [], ["before", "a"])
+    assert (finished(dbg)["log"], ran) == (["a", "b"], ["before", "a", "b", "after"])
+
+
+def test_a_line_breakpoint_that_is_set_meanwhile_stops_the_function():
+    dbg = stopped_inside(ran := [])
+    call = dbg.driver.position.function_at(("call",))
+    dbg.break_at_line(call, call.__code__.co_firstlineno + 6)
+    dbg.run()
+    assert (dbg.evaluate("log"), ran.count("before")) == (["a", "b"], 1)
+    assert finished(dbg)["log"] == ["a", "b"]
+
+
+def test_an_edit_starts_the_function_again_but_none_of_its_finished_nodes():
+    dbg = stopped_inside(ran := [])
+    dbg.edit_state("log", ["edited"], path="call")
+    assert (dbg.status, dbg.node) == ("paused", "call.b")
+    assert (finished(dbg)["log"], ran) == (["edited", "b"], ["before", "a", "after", "before", "b", "after"])
+
+
+def test_a_refused_command_leaves_the_function_waiting():
+    dbg = stopped_inside(ran := [])
+    with pytest.raises(Exception, match="Nothing has failed"):
+        dbg.retry()
+    assert ran == ["before", "a"]
+
+
+def test_a_failure_beside_the_function_is_shown():
+    dbg = stopped_inside([], other=lambda state: 1 / 0)
+    assert (dbg.status, dbg.node) == ("failed", "other")
+
+
+@pytest.mark.parametrize(("max_concurrency", "starts"), [(None, 10), (2, 20)])
+def test_functions_wait_side_by_side_if_there_are_workers_enough(max_concurrency, starts):
+    builder = StateGraph(State).add_node("call", calling(ran := []))
+    app = builder.add_conditional_edges(START, lambda state: [Send("call", {})] * 10).compile()
+    dbg = Debugger(app, {}, config={"max_concurrency": max_concurrency})
+    dbg.run_to("call.b")
+    assert (finished(dbg)["log"], ran.count("a"), ran.count("b")) == (["a", "b"] * 10, 10, 10)
+    assert ran.count("before") == starts
+
+
+def test_an_async_function_that_blocks_its_loop_starts_again():
+    inner = line("ab", ran := [])
+
+    async def call(state):
+        ran.append("before")
+        return inner.invoke({})
+
+    dbg = Debugger(chain({"call": call, "last": logging("last", ran)}), {})
+    dbg.run_to("call.b")
+    assert (finished(dbg)["log"], ran) == (["a", "b", "last"], ["before", "a", "before", "b", "last"])
+
+
+@pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "forgotten"])
+def test_the_function_is_let_go_with_its_debugger(is_closed):
+    dbg = stopped_inside(ran := [])
+    if is_closed:
+        dbg.close()
+    else:
+        del dbg
+        gc.collect()
+    assert ran == ["before", "a", "after"]
+
+
+def test_python_can_exit_while_a_function_waits_on_a_pool():
+    script = f"from {__name__} import *; d = stopped_inside([], other=lambda _: None); assert d.driver.is_resting"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
