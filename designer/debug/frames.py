@@ -1,7 +1,6 @@
 """The user's own frames, of a live call or of an exception. Those of libraries, this one included, are left out."""
 
 import os
-import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
@@ -16,6 +15,7 @@ from designer.state.context import Context
 from designer.values.copying import copy_to_look_at
 
 _COMPREHENSIONS = frozenset({"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"})
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 _GENERATED = ("<frozen ", "<attrs ", "<cattrs ", "<decorator-gen-", "<template>", "<expression>")
 
 
@@ -57,7 +57,7 @@ def is_own_file(file: str) -> bool:
     if file.startswith("<"):
         return not file.startswith(_GENERATED)
     path = real_path(file)
-    return not path.startswith(_library_folders()) and "site-packages" not in path.split(os.sep)
+    return not path.startswith(_library_folders()) and _INSTALLED.isdisjoint(path.split(os.sep))
 
 
 @lru_cache(maxsize=8192)
@@ -132,5 +132,5 @@ def _read(frame: FrameType, line: int | None) -> Frame:
 def _library_folders() -> tuple[str, ...]:
     project = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
     ours = (os.path.join(project, package) for package in ("designer", "kernel_ext"))
-    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), *ours]
+    folders = [sysconfig.get_path("stdlib"), *ours]
     return tuple(os.path.join(real_path(folder), "") for folder in folders)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 from pydantic_core import to_jsonable_python
 
 from designer.chat.tools import Tool, usable_name
-from designer.errors import UsageError
+from designer.errors import UsageError, missing_extra
 from designer.tools.mcp_address import McpError, ServerAddress
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def mcp_tools(
     if not isinstance(timeout, int | float) or not timeout > 0:
         raise UsageError(f"timeout is a number of seconds above 0, not {timeout!r}.")
     if find_spec("mcp") is None:
-        raise UsageError("MCP tools need the mcp package: pip install 'jupyter-graph-designer[mcp]'")
+        raise UsageError(missing_extra("mcp_tools", "mcp", "mcp"))
     from designer.tools.mcp_servers import server_at
 
     running = server_at(address)

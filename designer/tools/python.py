@@ -13,7 +13,7 @@ from typing import Any
 
 _CHILD = Path(__file__).with_name("python_child.py")
 # No key is handed down. Each thread of a maths library reserves address space, which counts against the limit.
-_INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "HOME", "SYSTEMROOT", "LD_LIBRARY_PATH", "TZ")
+_INHERITED = ("PATH", "PYTHONPATH", "PYTHONHOME", "HOME", "SYSTEMROOT", "APPDATA", "LD_LIBRARY_PATH", "TZ")
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
@@ -29,7 +29,8 @@ class PythonRunner:
 
     def __call__(self, code: str) -> Any:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ} | _ONE_THREAD
-        with TemporaryDirectory(prefix="designer-") as folder:
+        # Windows cannot remove the folder of a process that is still dying.
+        with TemporaryDirectory(prefix="designer-", ignore_cleanup_errors=True) as folder:
             result = Path(folder, "result")
             command = [sys.executable, "-P", str(_CHILD), str(result), str(self.seconds), str(self.megabytes)]
             try:

@@ -49,6 +49,7 @@ class Frontend(anywidget.AnyWidget):
     _esm = traitlets.Unicode().tag(sync=True)
     _bundle = traitlets.Unicode().tag(sync=True)
     _id = traitlets.Unicode().tag(sync=True)
+    _ipython_display_ = None  # ipywidgets 7, which Colab has, would show the widget without `_repr_mimebundle_`.
 
     def __init__(self) -> None:
         own_id = uuid.uuid4().hex

@@ -44,6 +44,14 @@ def test_a_file_is_replaced_only_as_the_user_last_heard_of_it(page, tmp_path):
     assert page.SaveExport(**saving, replace=again)["in_the_way"] is None and path.read_text() == file["text"]
 
 
+def test_the_notebook_is_not_replaced_under_another_of_its_names(page, tmp_path):
+    notebook = tmp_path / "voice.ipynb"
+    notebook.write_text("mine")
+    notebook.with_name("Voice.ipynb").hardlink_to(notebook)  # As on a disk that ignores case.
+    with pytest.raises(page.Refused, match="the code that you are working on"):
+        page.SaveExport(file=page.Export(format="ipynb")["id"], filename="Voice.ipynb")
+
+
 @pytest.mark.parametrize(
     ("name", "reason"),
     [

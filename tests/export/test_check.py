@@ -134,6 +134,12 @@ def test_a_process_that_dies_is_reported_with_what_it_printed(debugger):
         check(debugger, to_notebook(debugger.schema))
 
 
+def test_a_module_prints_any_character_and_reads_nothing_whatever_the_code_page(debugger, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    talking = "import os, sys\nprint('✓', repr(sys.stdin.read()))\nos._exit(3)\nwith Define"
+    assert check(debugger, edited(debugger, ("with Define", talking))).error.endswith("status 3.\n✓ ''")
+
+
 def test_parallel_steps_are_compared_in_any_order_and_long_values_where_they_part():
     assert path_differences(["a", "b"], ["b", "a"], in_any_order=True) == []
     assert path_differences(["a", "a"], ["a"], in_any_order=True) == ["The path differs: the module did not run 'a'."]

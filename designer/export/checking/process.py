@@ -3,10 +3,8 @@
 import ast
 import os
 import pickle
-import signal
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,6 +15,7 @@ from typing import IO
 from designer.debug import Debugger
 from designer.errors import ExportError
 from designer.export.checking.messages import Checked, Job
+from designer.export.checking.process_tree import end_tree
 from designer.export.live import defining_file
 from designer.export.python import Exported, to_module
 from designer.export.recorded import RecordedRun
@@ -62,28 +61,26 @@ class Check:
 
     def run(self, timeout: float | None = None) -> Checked:
         # Files, since a pipe stays open for as long as anything that the user's code has started.
-        with TemporaryFile() as job, TemporaryFile() as result, TemporaryFile() as printed:
-            pickle.dump(self._job, job)
-            job.seek(0)
+        with TemporaryFile() as messages, TemporaryFile() as printed:
+            end_of_job = messages.write(pickle.dumps(self._job))
+            messages.seek(0)
             command = [sys.executable, "-P", "-u", "-m", "designer.export.checking.replaying"]
             with subprocess.Popen(
-                [*command, str(os.getpid()), str(job.fileno()), str(result.fileno())],
+                [*command, str(os.getpid())],
                 cwd=self._cwd,
-                stdin=subprocess.DEVNULL,
+                stdin=messages,
                 stdout=printed,
                 stderr=printed,
-                pass_fds=[job.fileno(), result.fileno()],
                 start_new_session=True,
             ) as process:
                 try:
                     why_stopped = self._wait(process, timeout)
                 finally:
-                    with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of only the dead.
-                        os.killpg(process.pid, signal.SIGKILL)
+                    end_tree(process.pid)
             if why_stopped:
                 return Checked(error=why_stopped)
-            result.seek(0)
-            if found := result.read():
+            messages.seek(end_of_job)
+            if found := messages.read():
                 checked: Checked = pickle.loads(found)
                 return replace(checked, notes=self._notes)
             return Checked(error=f"The process ended early, with status {process.returncode}.\n{_end_of(printed)}")

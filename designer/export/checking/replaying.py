@@ -1,4 +1,7 @@
-"""The process that a check starts: ``replaying PARENT_PID JOB_FD RESULT_FD``. It leads a process group of its own."""
+"""The process that a check starts: ``replaying PARENT_PID``. It leads a process group of its own.
+
+Its input is a file that holds the job, and it adds the result to that. Windows hands down only the standard streams.
+"""
 
 import __future__
 
@@ -6,14 +9,13 @@ import ast
 import linecache
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Iterator
 from importlib import import_module
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from threading import Thread
-from time import sleep
 from traceback import extract_tb
 from types import ModuleType
 from typing import Any
@@ -24,6 +26,7 @@ from designer.chat.stand_ins import StandIn
 from designer.errors import describe
 from designer.export.checking.comparing import path_differences, value_differences
 from designer.export.checking.messages import Checked, Job
+from designer.export.checking.process_tree import end_tree, wait_for_end_of
 from designer.keys import redacted
 
 _MOST_EXTRA_STEPS = 100
@@ -118,17 +121,20 @@ class _Replaying:
 
 def _end_with(parent: int) -> None:
     """A kernel that is killed cannot end its check."""
-    while os.getppid() == parent:
-        sleep(0.25)
-    os.killpg(os.getpid(), signal.SIGKILL)
+    wait_for_end_of(parent)
+    end_tree(os.getpid())
 
 
-def main(parent: int, job: int, result: int) -> None:
+def main(parent: int) -> None:
     Thread(target=_end_with, args=[parent], daemon=True).start()
-    with open(job, "rb") as given, open(result, "wb") as found:
-        pickle.dump(_Replaying(pickle.load(given)).checked(), found)
+    for stream in (sys.stdout, sys.stderr):  # A notebook can print any character, and Windows' code pages cannot.
+        assert isinstance(stream, TextIOWrapper)
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with open(os.dup(0), "r+b") as messages, open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        pickle.dump(_Replaying(pickle.loads(messages.read())).checked(), messages)
     os._exit(0)  # A thread that the user's code has left running would hold up an ordinary exit.
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(int(sys.argv[1]))

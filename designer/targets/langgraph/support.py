@@ -26,7 +26,7 @@ def supported(code: object) -> Compiled:
     if not _installed().startswith(f"{TESTED}."):
         raise UsageError(
             f"LangGraph {_installed()} is untested: the debugger works with {TESTED}. "
-            f"Install that with: pip install 'langgraph~={TESTED}.0'"
+            f'The `langgraph` extra has that, or install it with: pip install "langgraph~={TESTED}.0"'
         )
     if isinstance(code, StateGraph):
         raise UsageError("This StateGraph is not compiled yet. Give what its compile() returns.")

@@ -61,6 +61,8 @@ function Panel({ stage, label, at = UNDER_TOOLBAR, kind = "search", children }: 
         const hasLeft = relatedTarget instanceof Node && !ref.current?.contains(relatedTarget);
         if (hasLeft && stage.popup.peek() === popup) stage.popup.value = null;
       }}
+      // Windows asks for its own menu when the button comes up, and by then ours is under the pointer.
+      onContextMenu={(event) => kind === "menu" && event.preventDefault()}
       onKeyDown={(event) => {
         if (kind === "menu") moveFocus(event, "ArrowUp", "ArrowDown");
         if (event.key !== "Escape") return;

@@ -364,11 +364,14 @@ export function contextOf(stage: Stage, key = "", at?: Point): Context {
 }
 
 /** A key press as the table spells it. Shift is left out where it only serves to type a symbol. */
-function chordOf({ key, code, ctrlKey, metaKey, altKey, shiftKey }: KeyboardEvent): string {
+function chordOf(event: KeyboardEvent): string {
+  const { key, code, ctrlKey, metaKey, altKey, shiftKey } = event;
   // On a keyboard whose letters are not Latin, a letter is known by its place.
   const typed = /^\p{L}$/u.test(key) && !/[a-z]/i.test(key) ? code.replace("Key", "") : key;
   const name = typed.startsWith("Arrow") ? "Arrow" : typed.length === 1 ? typed.toUpperCase() : typed;
   const isSymbol = /^[^A-Z]$/.test(name);
+  // Windows may report AltGr, with which some keyboards type a symbol, as Ctrl and Alt.
+  if (isSymbol && event.getModifierState("AltGraph")) return name;
   return [(ctrlKey || metaKey) && "Mod", altKey && "Alt", shiftKey && !isSymbol && "Shift", name]
     .filter(Boolean)
     .join("+");
@@ -387,10 +390,14 @@ export function pressKey(stage: Stage, event: KeyboardEvent): void {
   void action();
 }
 
+export function isMac(): boolean {
+  return /Mac|iPhone|iPad/.test(navigator.platform);
+}
+
 export function showKey(chord: string): string {
-  const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
   return chord
-    .replace("Mod+", isMac ? "⌘" : "Ctrl+")
+    .replace("Mod+", isMac() ? "⌘" : "Ctrl+")
+    .replace("Alt+", isMac() ? "⌥" : "Alt+")
     .replace("Arrow", "←↑↓→")
     .replace("Escape", "Esc");
 }

@@ -3,7 +3,7 @@
 import type { EventObject } from "cytoscape";
 import type { CentredBox } from "../protocol";
 import { drawLink } from "./branches";
-import { activate } from "./commands";
+import { activate, isMac } from "./commands";
 import {
   type Box,
   type BoxRef,
@@ -36,6 +36,13 @@ const EDGE_OF_VIEW = 12;
 
 function isIn(point: Point, { x, y, width, height }: CentredBox, margin = 0): boolean {
   return Math.abs(point.x - x) < width / 2 + margin && Math.abs(point.y - y) < height / 2 + margin;
+}
+
+/** On a Mac, Ctrl with a click asks for the menu. cytoscape would take it for a click that adds to the selection. */
+function pressRightButton(event: PointerEvent): void {
+  event.preventDefault();
+  const click = { clientX: event.clientX, clientY: event.clientY, button: 2, bubbles: true, composed: true };
+  for (const type of ["mousedown", "mouseup"]) event.target?.dispatchEvent(new MouseEvent(type, click));
 }
 
 export class Pointer {
@@ -163,6 +170,10 @@ export class Pointer {
     this.forgetOffset();
     const point = this.stage.viewport.toGraph(this.locate(event));
     this.hover(point);
+    if (isMac() && event.ctrlKey && event.button === 0) {
+      pressRightButton(event);
+      return;
+    }
     const handle = event.button === 0 && !event.shiftKey ? this.handleAt(point) : undefined;
     if (!handle) return;
     // This also withholds the mouse events that cytoscape would act on.
