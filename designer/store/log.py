@@ -91,8 +91,7 @@ class Log:
                 page.name_slots(new_slots)
             if transient:
                 self._transient[number] = frozenset(transient)
-            page.add(version, branch, len(pieces))
-            page.status = status
+            page.add(version, len(pieces), status)
             if number == page.start:
                 self._slot_numbers = slot_numbers
                 self._pages.keep(page)

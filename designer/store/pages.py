@@ -7,6 +7,7 @@ its pieces, which lists every slot of its version. Format 1 has neither, so its 
 
 from bisect import bisect_right
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 from zlib import crc32
 
@@ -80,19 +81,24 @@ class Page:
         self.slots[self.slot_count : self.slot_count + len(slots)] = slots
         self.slot_count += len(slots)
 
-    def add(self, version: Version | bytes, branch: int, pieces: int) -> None:
-        self.branches[branch] = self.start + len(self.versions)
+    def add(self, version: Version, pieces: int, status: str) -> None:
+        self.branches[version.branch], self.status = version.number, status
         self.versions.append(version)
-        self.records.append(version if type(version) is bytes else None)
+        self.records.append(None)
         self.first_pieces.append(self.piece_count)
         self.piece_count += pieces
 
     def take_in(self, records: list[bytes]) -> None:
-        for record in records:
-            _, branch, _, _, self.status, pieces, new_slots = _head(record)[:7]
-            if new_slots:
-                self.name_slots(list(map(tuple, new_slots)))
-            self.add(record, branch, pieces)
+        heads = from_json(b"[%s]" % b",".join([record[_CHECKSUM : record.index(b"\n")] for record in records]))
+        for number, head in enumerate(heads, self.start + len(self.versions)):
+            self.branches[head[1]] = number
+            self.first_pieces.append(self.piece_count)
+            self.piece_count += head[5]
+            if head[6]:
+                self.name_slots(list(map(tuple, head[6])))
+        self.status = heads[-1][4]
+        self.versions += records
+        self.records += records
 
 
 class Pages:
@@ -153,9 +159,12 @@ class Pages:
         return pieces[number - first]
 
     def _page_with(self, piece: int, near: int) -> int:
-        # A long list is read from its last append back to its first.
-        if near and self._first_piece(near - 1) <= piece < self._first_piece(near):
-            return near - 1
+        # A long list is read from its last append back to its first, and so is the page just before these pieces.
+        if near and piece < (first := self._first_piece(near)):
+            if first - piece <= PAGE:
+                self._page(near - 1)
+            if self._first_piece(near - 1) <= piece:
+                return near - 1
         return bisect_right(range((self.count - 1) // PAGE + 1), piece, key=self._first_piece) - 1
 
     def _first_piece(self, index: int) -> int:
@@ -199,7 +208,7 @@ class Pages:
         numbers = range(start, start + count)
         if not all(map(self._unparsed.__contains__, numbers)):
             self._unparsed.update(self._store.read_range(self._run, start, start + count))
-        records = [self._unparsed.get(number, b"") for number in numbers]
+        records = list(map(self._unparsed.get, numbers, repeat(b"")))
         self._check(records, start)
         return records
 

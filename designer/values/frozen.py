@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from enum import Enum
 from itertools import chain
-from operator import countOf, is_
 from re import Pattern
 from threading import Lock
 from typing import Any, Literal, cast
@@ -131,6 +130,8 @@ class Frozen:
     def parts(self, keep: bool = False) -> Sequence[FrozenPart]:
         """All the pieces inside (of a text, the string). `keep` says that they will soon be wanted again."""
         parts = self._parts
+        if type(parts) is tuple:
+            return parts
         if parts is None:
             parts = self._replay()
             if keep:
@@ -145,11 +146,6 @@ class Frozen:
             if ours is not theirs and not same_piece(ours, theirs):
                 return False
         return True
-
-    def has_the_items_of(self, value: dict[object, object]) -> bool:
-        """Whether this is the record of a short dict with these very keys and values, which only scalars can be."""
-        is_alike = self.count == 2 * len(value) < SHORTEST_SPLICED and self.cls is dict and self.shape == "dict"
-        return is_alike and self.base is None and all(map(is_, self._parts, chain.from_iterable(value.items())))
 
     def own_parts(self) -> Sequence[FrozenPart]:
         """What this very record keeps alive: its parts, or else its base and the items of its splices."""
@@ -214,14 +210,21 @@ class Frozen:
         return successor
 
 
-def record_these_dicts(pieces: Sequence[FrozenPart], values: list[Any]) -> bool:
+def record_these_dicts(pieces: Sequence[FrozenPart], values: Sequence[Any]) -> bool:
     """Whether each piece is of a plain dict, and has its very keys and values, which only scalars can be."""
-    if len(pieces) != len(values) or countOf(map(type, values), dict) != len(values):
+    if len(pieces) != len(values):
         return False
-    whole = [each._parts for each in pieces if type(each) is Frozen and each.cls is dict and each.base is None]
-    items = chain.from_iterable(chain.from_iterable(map(dict.items, values)))
-    lengths = [2 * len(value) for value in values]
-    return list(map(len, whole)) == lengths and all(map(is_, chain.from_iterable(whole), items))
+    for piece, value in zip(pieces, values):  # noqa: B905 (a keyword would slow this inner loop)
+        if type(piece) is not Frozen or type(value) is not dict or piece.cls is not dict or piece.shape != "dict":
+            return False
+        parts, at = piece._parts, 0
+        if piece.base is not None or piece.count != 2 * len(value):
+            return False
+        for key, item in value.items():
+            if parts[at] is not key or parts[at + 1] is not item:
+                return False
+            at += 2
+    return True
 
 
 def _size(piece: FrozenPart) -> int:

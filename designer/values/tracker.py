@@ -50,7 +50,7 @@ class Tracker:
 
     def freeze_once(self, value: Mapping[Any, object], like: Frozen | None = None) -> Frozen:
         """As `freeze`, for a dict that will not be met again and so is not worth remembering."""
-        if (parts := _short_parts(value, self._records)) is None:
+        if len(value) > _MOST_KEYS or (parts := _short_parts(value, self._records)) is None:
             return self.freeze(value, like)
         return like if like is not None and like.is_dict_of(parts) else Frozen("dict", dict, parts)
 
@@ -347,9 +347,11 @@ def _short_dict(
     value: dict[object, object], old: FrozenPart, records: Recent[ref[Frozen]], nests: bool = True
 ) -> Frozen | None:
     """Without a walk, the record of a short dict of scalars or of such dicts, as ports are. None for any other."""
+    if len(value) > _MOST_KEYS:
+        return None
     earlier = records.get(id(value))
     known = earlier() if earlier else None
-    if type(old) is not Frozen and known is not None and known.has_the_items_of(value):
+    if known is not None and type(old) is not Frozen and record_these_dicts((known,), (value,)):
         return known
     if (parts := _short_parts(value, records, nests)) is None:
         return None
@@ -364,8 +366,6 @@ def _short_dict(
 def _short_parts(
     value: Mapping[Any, object], records: Recent[ref[Frozen]], nests: bool = True
 ) -> tuple[FrozenPart, ...] | None:
-    if len(value) > _MOST_KEYS:
-        return None
     parts: tuple[FrozenPart, ...] = ()
     for key, item in value.items():
         if not (len(key) < LONG_TEXT if type(key) is str else type(key) is int):
