@@ -50,7 +50,7 @@ class Capture:
         self._owned: defaultdict[Address, set[Slot]] = defaultdict(set)
         self._fresh: dict[Address, list[Address]] = {}
         """For each nested graph made for one call, the scopes that go when the call ends."""
-        self._readers: dict[Task, list[str]] = {}
+        self.readers: dict[Task, list[str]] = {}
         self._baselines: dict[object, dict[str, Frozen]] = {}
         for slot in slots:
             if slot.kind != "task":
@@ -131,16 +131,15 @@ class Capture:
             elif task.batch is not None or task.frame.tasks.get(task.node.name, task) is task:
                 self._set(Slot.of("task", task.address), None)
             if record is not None and "reads" in record:
-                self._readers[task] = list(record["reads"])
-            elif self._readers:
-                self._readers.pop(task, None)
+                self.readers[task] = list(record["reads"])
+            elif self.readers:
+                self.readers.pop(task, None)
             if task.node.in_flow:
                 self._follow_fresh(task, cursor)
 
-    def readers(self) -> None:
+    def keep_replaced_reads(self) -> None:
         """After a write: keep the old value for each ready task that had read it."""
-        if self._readers:
-            self.tasks([task for task, keys in self._readers.items() if list(detached_reads(task)) != keys], None)
+        self.tasks([task for task, keys in self.readers.items() if list(detached_reads(task)) != keys], None)
 
     def all_tasks(self, cursor: Cursor | None) -> None:
         live = list(cursor.walk()) if cursor else []

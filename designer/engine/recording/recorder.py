@@ -1,27 +1,25 @@
 """Record a run as versions in a history: what each step changed, and enough of the step to show it again."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from time import time
-from traceback import format_exception
 from typing import TYPE_CHECKING, Any
 
 from designer.engine.cursor import Cursor, Journal
 from designer.engine.instance import Instance
 from designer.engine.recording.capture import Capture, Changes
 from designer.engine.recording.early_appends import EarlyAppends, take_out_early
+from designer.engine.recording.entries import Entry, call_entry, error_entry
+from designer.engine.recording.reach import edited_ports, look_at_call, look_at_conditions
 from designer.engine.recording.restore import Supplied, restore, restore_state
+from designer.engine.recording.rolling_back import changed_since, roll_back
 from designer.engine.recording.secrets import Secrets
 from designer.engine.recording.shared import SHARED, SharedObjects
-from designer.engine.recording.slots import instances, is_transient
 from designer.engine.recording.taking_back import changes_of, take_back, versions_of_visit
 from designer.engine.recording.unsaved import is_in_transit
 from designer.engine.tasks import Task
 from designer.errors import UsageError
-from designer.graph.mapping import Port
 from designer.runs import stored
 from designer.runs.address import ROOT, Address
 from designer.runs.errors import Dropped, ResumeError
@@ -29,34 +27,24 @@ from designer.runs.question import Question
 from designer.runs.renames import NO_RENAMINGS
 from designer.runs.requests import EarlierCalls
 from designer.runs.reuse import paid_before_stop
-from designer.runs.stored import STATE_KINDS, Arrival, Slot, StepFacts, StepPart
-from designer.runs.trace import RunType, Trace
+from designer.runs.stored import STATE_KINDS, Slot, StepFacts
+from designer.runs.trace import Trace
 from designer.state.access import is_computed
-from designer.state.attempts import key_of, overwrite
-from designer.state.context import Context, appended_keys
+from designer.state.attempts import key_of
+from designer.state.context import appended_keys
 from designer.state.model import stored_values
 from designer.store import ConflictError, History, UnsupportedValueError, Version
 from designer.values.collector import collector_paused
 from designer.values.fitting import Fit, OnMisfit
-from designer.values.frozen import Frozen, same
+from designer.values.frozen import Frozen
 from designer.values.sharing import rejoin
 from designer.values.thawing import ThawError, thaw
-from designer.values.walking import PLAIN, one_shot_iterators
+from designer.values.walking import one_shot_iterators
 
 if TYPE_CHECKING:
     from designer.engine.diagram import Diagram
 
 _STATUS_AFTER = {"create": "new", "reset": "new", "error": "failed", "pause": "paused", "abandon": "paused"}
-
-
-@dataclass(slots=True)
-class _Entry:
-    """A version that is still to be committed. Its changes are whatever the capture holds by then."""
-
-    cause: str
-    step: StepFacts | None = None
-    parts: Mapping[StepPart, Frozen] = field(default_factory=dict)
-    task: Task | None = None
 
 
 class Recorder:
@@ -81,7 +69,7 @@ class Recorder:
         self._as_restored: Changes = {}
         self.on_version: Callable[[Version], None] | None = None
         self._inputs: dict[Task, Frozen] = {}
-        self._unsaved: list[_Entry] = []
+        self._unsaved: list[Entry] = []
         self._is_refused = False
         self.secrets = Secrets()
 
@@ -114,11 +102,18 @@ class Recorder:
         self._inputs[task] = self.capture.tracker.freeze_once(ports)
 
     def finished(self, task: Task, trace: Trace) -> None:
-        frozen_input = self._inputs.pop(task, None) or self.capture.tracker.freeze(trace.input_)
-        output = self.capture.tracker.freeze(trace.output)
-        self.capture.latest_output = (task, output) if task.caught is None else None
-        self._look_at_reach(task, trace, frozen_input)
-        self._commit(self._entry("step", task, trace, {"input": frozen_input, "output": output}))
+        capture, tracker, cursor = self.capture, self.capture.tracker, self.cursor
+        ports = self._inputs.pop(task, None) or tracker.freeze(trace.input_)
+        output = tracker.freeze(trace.output)
+        capture.latest_output = (task, output) if task.caught is None else None
+        if trace.node_func is not None and edited_ports(capture, task, trace, ports):
+            # Whatever it was handed may also be part of any state, or of what another node has given or is to get.
+            capture.everything(cursor)
+            frames = {each.frame: None for each in (task, *task.ancestors())}
+            self.journal.tasks.update({other: None for each in frames for other in each.tasks.values()})
+        else:
+            look_at_call(capture, cursor, task, trace)
+        self._commit(call_entry(tracker, "step", task, trace, {"input": ports, "output": output}))
 
     def attempt_failed(self, task: Task, trace: Trace, contested: Collection[Hashable]) -> None:
         task.reads = None
@@ -127,7 +122,7 @@ class Recorder:
     def asked(self, task: Task) -> None:
         """Saved at once, since the call may have paid for replies."""
         self._inputs.pop(task, None)
-        self._commit(_Entry("question"))
+        self._commit(Entry("question"))
 
     def gave_up(self, task: Task, gone: list[Task], followed_after: int, touched_beside: Collection[Hashable]) -> None:
         """Undo the steps of a batch or nested graph. That is saved with the step that handles its failure."""
@@ -147,7 +142,7 @@ class Recorder:
             elif cursor is not None and cursor.waiting and self._is_shown_as_running() and cursor.is_waiting:
                 self.sync("break")
             elif self.journal.contexts:
-                self._look_at_conditions()
+                look_at_conditions(self.capture, self.journal)
                 self._commit_if_state_changed()
         except ConflictError:
             if self.ownership.is_held:  # Whoever only asks what is next leaves the saving to the owner.
@@ -174,22 +169,25 @@ class Recorder:
         if self._unsaved:
             return
         # A call that the debugger dropped is on record only for the sake of replies that were paid for.
-        is_unpaid_drop = isinstance(error, Dropped) and not any(trace.model_calls for _, trace in undone)
         paid = [(task, trace) for task, trace in undone if trace.model_calls]
+        is_unpaid_drop, tracker = isinstance(error, Dropped) and not paid, self.capture.tracker
         if failed is not None and error is not None and not (isinstance(error, KeyboardInterrupt) or is_unpaid_drop):
             if failed.inquiry is not None and failed in dict(undone):
                 failed.inquiry.mark_calls_recorded()
             self.capture.everything(self.cursor)
-            for task, trace in undone:
-                if task is not failed and trace.model_calls:  # They are paid for, and can be reused.
-                    self._commit(self._error_entry(task, trace, inputs.get(task), trace.error))
-            self._commit(self._error_entry(failed, dict(undone).get(failed), inputs.get(failed), error))
+            for task, trace in paid:  # They can be reused.
+                if task is not failed:
+                    self._commit(error_entry(tracker, task, trace, inputs.get(task), trace.error))
+            trace = dict(undone).get(failed) or Trace(
+                failed.frame.scope, failed.node.facts, failed.index, None, self.diagram.run_id, {}, time()
+            )
+            self._commit(error_entry(tracker, failed, trace, inputs.get(failed), error))
         elif paid:  # It is no failure, so the run is left as paused.
             self.capture.everything(self.cursor)
             for task, trace in paid:
                 if task.inquiry is not None:
                     task.inquiry.mark_calls_recorded()
-                self._commit(self._error_entry(task, trace, inputs.get(task), trace.error))
+                self._commit(error_entry(tracker, task, trace, inputs.get(task), trace.error))
             self.sync("pause")
         else:
             self.sync("pause" if self.journal.tasks or self.capture.changes else None)
@@ -218,7 +216,7 @@ class Recorder:
         if cause is None:
             self._commit_if_state_changed()
         else:
-            self._commit(_Entry(cause))
+            self._commit(Entry(cause))
 
     def answer(self, question: Question, value: object, give: Callable[[], None]) -> None:
         """Give an answer within a turn and save it, or do neither."""
@@ -229,7 +227,7 @@ class Recorder:
         try:
             self.capture.everything(self.cursor)
             given = self.capture.tracker.freeze((question.id, value))
-            self._commit(_Entry("answer", StepFacts(question.address, now, now), {"input": given}))
+            self._commit(Entry("answer", StepFacts(question.address, now, now), {"input": given}))
         except UnsupportedValueError:
             self.go_to(head, branch)
             raise
@@ -251,7 +249,8 @@ class Recorder:
                 self.sync("update")
             except Exception:
                 self._unsaved.clear()
-                self._undo_since(before, lambda: self.capture.everything(self.cursor))
+                self.capture.everything(self.cursor)
+                self.capture.undo(changed_since(self.capture, before), self.cursor)
                 raise
 
     def save_refused(self, *, or_undo: bool = False) -> None:
@@ -332,100 +331,9 @@ class Recorder:
         earlier = [] if self.cursor is None else self.cursor.used_up
         return earlier + [each for each in found if not self.capture.tracker.freeze(each).recorded]
 
-    # Looking
-
-    def _look_at_reach(self, task: Task, trace: Trace, frozen_input: Frozen | None) -> None:
-        """Look at all that a call could have changed."""
-        capture, frame, node = self.capture, task.frame, task.node
-        if trace.node_func is not None and frozen_input is not None and self._edited_ports(task, trace, frozen_input):
-            # Whatever it was handed may also be part of any state, or of what another node has given or is to get.
-            capture.everything(self.cursor)
-            frames = {each.frame: None for each in (task, *task.ancestors())}
-            self.journal.tasks.update({other: None for each in frames for other in each.tasks.values()})
-            return
-        if node.reads or node.writes:
-            capture.keys(frame.scope, frame.instance, node.state_usage)
-        if trace.context is not None:
-            self._look_through(frame.scope, trace.context)
-        if frame.instance.own_nodes:
-            capture.node(frame.scope, frame.instance, node.name)
-            callee = frame.instance.callees[node.name]
-            if callee.is_nested and not node.in_flow:
-                capture.turn(task.address, callee.func, self.cursor)
-
-    def _edited_ports(self, task: Task, trace: Trace, before: Frozen) -> dict[Port, Frozen]:
-        """The ports whose values the call changed in place, each as it was. State reads are looked at by key."""
-        edited, earlier = {}, None
-        for port, value in trace.input_.items():
-            if type(value) not in PLAIN and (port not in task.node.facts.state_ports or port in task.node.for_each):
-                earlier = earlier or {key.scalar: part for key, part in before.children() if isinstance(key, Frozen)}
-                old = earlier.get(port)
-                if old and old.kind != "scalar" and not same(self.capture.tracker.freeze(value, old), old):
-                    edited[port] = old
-        return edited
-
-    def _look_through(self, scope: Address, context: Context) -> None:
-        self.capture.keys(scope, context.owner, context.usage)
-        if context.shared is not context:
-            self.capture.keys(ROOT, self.diagram, context.shared.usage)
-
-    def _look_at_conditions(self) -> None:
-        for frame, context in self.journal.contexts:
-            if frame.parent is None or frame.parent.inner is frame:
-                self._look_through(frame.scope, context)
-        self.journal.contexts.clear()
-
     def _roll_back(self, calls: list[tuple[Task, Trace]], contested: Collection[Hashable]) -> None:
-        """The `contested` keys, which calls beside these have written too, stay as they are. So do the hidden."""
-        # The inputs come first and are put back in place, since they may be part of the state.
-        was_edited = [self._give_back_ports(task, trace) for task, trace in calls]
-        for (task, trace), has_edited in zip(calls, was_edited, strict=True):
-            spared = {
-                Slot.of("state", scope, key)
-                for scope, instance in ((ROOT, self.diagram), (task.frame.scope, task.frame.instance))
-                for key in (stored_values(instance.state) if contested else ())
-                if key_of(instance.state, key) in contested
-            }
-            look = (
-                partial(self.capture.everything, self.cursor)
-                if has_edited
-                else partial(self._look_at_reach, task, trace, None)
-            )
-            self._undo_since(dict(self.capture.slots), look, spared, spares_hidden=True)
-            self._give_back_reads(task)
-
-    def _give_back_ports(self, task: Task, trace: Trace) -> bool:
-        """Whether the call had changed any."""
-        edited = self._edited_ports(task, trace, self._inputs[task]) if task in self._inputs else {}
-        earlier = {port: thaw(old) for port, old in edited.items()}
-        if copies := {port: value for port, value in earlier.items() if not overwrite(trace.input_[port], value)}:
-            task.extra = (task.extra or {}) | copies
-        return bool(edited)
-
-    def _give_back_reads(self, task: Task) -> None:
-        saved = self.capture.slots.get(Slot.of("task", task.address))
-        detached = next((value for key, value in saved.children() if _is(key, "reads")), None) if saved else None
-        if detached is not None and detached.length == len(task.node.read_keys):
-            task.reads = thaw(detached)
-        self.journal.tasks[task] = None
-
-    def _undo_since(
-        self,
-        before: dict[Slot, Frozen],
-        look: Callable[[], None],
-        spared: Iterable[Slot] = (),
-        *,
-        spares_hidden: bool = False,
-    ) -> None:
-        look()
-        now = self.capture.slots
-        changed = [
-            slot for slot in (before.keys() | now.keys()).difference(spared) if before.get(slot) is not now.get(slot)
-        ]
-        if spares_hidden and changed:
-            live = dict(instances(self.diagram, self.cursor))
-            changed = [slot for slot in changed if not _is_hidden(slot, live.get(slot.address))]
-        self.capture.undo({slot: before.get(slot) for slot in changed}, self.cursor)
+        roll_back(self.capture, self.cursor, calls, self._inputs, contested)
+        self.journal.tasks.update((task, None) for task, _ in calls)
 
     def _thawed(self, slots: dict[Slot, Frozen], version: int, fit: Fit | None = None) -> dict[Slot, Any]:
         hints, values = self.diagram.schema.state_classes(), {}
@@ -440,35 +348,9 @@ class Recorder:
 
     # Committing
 
-    def _entry(self, cause: str, task: Task, trace: Trace, parts: dict[StepPart, Frozen]) -> _Entry:
-        via, context = task.via, trace.context
-        facts = StepFacts(
-            task.address,
-            trace.started,
-            trace.ended,
-            trace.facts.run_type is RunType.flow,
-            task.node.read_keys,
-            trace.context_reads if context else (),
-            trace.context_writes if context else (),
-            task.stand_in is not None,
-            Arrival(via.source, via.why) if via else None,
-        )
-        if trace.notes:
-            parts["notes"] = self.capture.tracker.freeze(list(trace.notes))
-        return _Entry(cause, facts, parts, task)
-
-    def _error_entry(self, task: Task, trace: Trace | None, ports: Frozen | None, error: BaseException) -> _Entry:
-        if trace is None:
-            trace = Trace(task.frame.scope, task.node.facts, task.index, None, self.diagram.run_id, {}, time())
-        cause = error.__cause__ or error
-        shown = format_exception(cause) if error.__cause__ or not isinstance(error, Exception) else []
-        failure = (type(cause).__name__, str(error), "".join(shown))
-        freeze = self.capture.tracker.freeze
-        return self._entry("error", task, trace, {"input": ports or freeze({}), "error": freeze(failure)})
-
     def _commit_if_state_changed(self) -> None:
         if any(slot.kind != "task" and not self._is_remade(slot) for slot in self.capture.changes):
-            self._commit(_Entry("change"))
+            self._commit(Entry("change"))
         elif self._unsaved:
             self._commit(None)
 
@@ -479,31 +361,32 @@ class Recorder:
         is_unstored = slot.kind == "layout" or slot in self.capture.transient
         return self.store is not None and is_unstored and self.capture.committed[slot] is None
 
-    def _commit(self, entry: _Entry | None) -> None:
+    def _commit(self, entry: Entry | None) -> None:
         """A version that the store fails to take is kept, and offered again before anything else happens."""
-        capture, journal, cursor = self.capture, self.journal, self.cursor
+        capture, journal, machine = self.capture, self.journal, self.diagram.machine
+        cursor, touched, cause = None if machine is None else machine.cursor, journal.tasks, entry and entry.cause
         if entry is not None:
             self._unsaved.append(entry)
         if journal.contexts:
-            self._look_at_conditions()
-        cause = entry and entry.cause
+            look_at_conditions(capture, journal)
         has_ended = cursor is not None and cursor.is_over and cause == "step"
         if has_ended:
             capture.everything(cursor)
         if self.store is not None:
-            for task in journal.tasks:
+            for task in touched:
                 if task.node.may_move_secrets:
                     self.secrets.note(task)
-        capture.tasks(journal.tasks, cursor)
+        capture.tasks(touched, cursor)
         capture.latest_output = None
-        capture.readers()
-        if (machine := self.diagram.machine) is not None:
-            self._early_appends.update(machine.attempts, journal.tasks)
-        self.shared.update(journal.tasks, cursor, is_thorough=has_ended or cause in ("input", "break", "load"))
-        journal.tasks.clear()
+        if capture.readers:
+            capture.keep_replaced_reads()
+        if machine is not None:
+            self._early_appends.update(machine.attempts, touched)
+        self.shared.update(touched, cursor, is_thorough=has_ended or cause in ("input", "break", "load"))
+        touched.clear()
         while self._unsaved:
             try:
-                self._save(self._unsaved[0])
+                self._save(self._unsaved[0], cursor)
             except UnsupportedValueError:
                 # A step may have been paid for. The rest can be asked for again.
                 self._unsaved = [each for each in self._unsaved if each.cause == "step"]
@@ -512,10 +395,10 @@ class Recorder:
             del self._unsaved[0]
             self._is_refused = False
 
-    def _save(self, entry: _Entry) -> None:
+    def _save(self, entry: Entry, cursor: Cursor | None) -> None:
         if not self.ownership.is_held:
             with self.ownership.held():
-                self._save(entry)
+                self._save(entry, cursor)
             return
         capture, history, branch = self.capture, self.history, self.branch
         meta = stored.details(entry.step, self.journal.routes)
@@ -530,7 +413,7 @@ class Recorder:
             entry.parts,
             meta,
             capture.transient,
-            self._status(entry),
+            self._status(entry.cause, cursor),
             self.secrets.withheld_from if self.secrets.are_known else None,
             # A turn's input is refused at once, since nothing has been paid for yet.
             None if entry.cause in ("input", "answer") else is_in_transit,
@@ -542,20 +425,11 @@ class Recorder:
         if self.on_version is not None:
             self.on_version(version)
 
-    def _status(self, entry: _Entry) -> str | None:
-        cursor = self.cursor
-        if entry.cause in ("update", "change") and self.branch is not None and not (cursor and cursor.is_over):
+    def _status(self, cause: str, cursor: Cursor | None) -> str | None:
+        if cause in ("update", "change") and self.branch is not None and not (cursor and cursor.is_over):
             return None
-        if cursor is not None and cursor.waiting and entry.cause != "error" and cursor.is_waiting:
+        if cursor is not None and cursor.waiting and cause != "error" and cursor.is_waiting:
             return "waiting"
-        if entry.cause in ("error", "create", "reset") or (cursor is not None and not cursor.is_over):
-            return _STATUS_AFTER.get(entry.cause, "running")
+        if (cursor is not None and not cursor.is_over) or cause in ("error", "create", "reset"):
+            return _STATUS_AFTER.get(cause, "running")
         return {None: "new", False: "waiting", True: "finished"}[self.diagram.finished]
-
-
-def _is_hidden(slot: Slot, instance: Instance | None) -> bool:
-    return slot.kind in ("state", "private") and is_transient(slot, instance)
-
-
-def _is(key: object, name: str) -> bool:
-    return isinstance(key, Frozen) and key.scalar == name
