@@ -9,7 +9,7 @@ from designer.chat import ScriptedModel, tool_call
 from designer.engine import NodeError
 from designer.errors import UsageError
 from designer.store import MemoryStore, SQLiteStore
-from tests.graphs import Log, chain, interview, single
+from tests.graphs import Log, around, chain, fan_out, interview, single
 
 
 async def talk(text, ctx: Context):
@@ -103,6 +103,15 @@ def test_the_abandoned_turn_can_go_on_and_repeats_no_finished_call(store, calls)
     run.start("")
     leave_at(run, "b")
     assert [*reopened(run).iterate()][-1].output == "ab" and calls == {"a": 1, "b": 1}
+
+
+@pytest.mark.parametrize("count", range(4, 18, 3))
+def test_nothing_of_a_nested_batch_is_left_in_the_next_turn(store, calls, count):
+    run = around(fan_out(calls), calls).create(store)
+    run.start([1, 2, 3])
+    dropped(run, count)
+    (run := reopened(run)).start([4])
+    assert [*reopened(run).iterate()][-1].output == {"total": 4, "squares": [16]}
 
 
 def test_the_next_message_goes_to_the_break_that_the_turn_began_at(store, calls):
