@@ -2,6 +2,7 @@
 
 VENV ?= .venv
 PYTEST_ARGS ?= -n auto --maxprocesses 4 --dist loadgroup -rs
+WHEEL_TESTS ?= tests/browser/test_main_job.py tests/browser/test_voila.py tests/kernel_ext tests/export/test_what_ran.py
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 
@@ -31,15 +32,18 @@ test: install
 	fi; \
 	$(BIN)/pytest $(PYTEST_ARGS)
 
-# The main job in a browser, on the wheel alone in a new environment.
+# The main job on the wheel, in a new environment that has Colab's versions and Voilà. The browser is Firefox, if there
+# is one. That environment's packages come first for pytest too, so it gets the same IPython, and a Playwright for Firefox.
 test-wheel: $(VENV)/wheel/.installed
 	cd $(VENV)/wheel && bin/designer check lib/*/site-packages/designer/cli/support_triage.ipynb
-	DESIGNER_TEST_PYTHON=$(abspath $(VENV))/wheel/bin/python $(MAKE) test PYTEST_ARGS=tests/browser/test_main_job.py
+	DESIGNER_TEST_PYTHON=$(abspath $(VENV))/wheel/bin/python \
+	DESIGNER_FIREFOX="$${DESIGNER_FIREFOX-$$(command -v firefox-esr || command -v firefox)}" \
+	PYTHONPATH="$$(echo $(abspath $(VENV))/wheel/lib/*/site-packages)" $(MAKE) test PYTEST_ARGS="$(WHEEL_TESTS)"
 
-$(VENV)/wheel/.installed: pyproject.toml $(shell find designer kernel_ext -type f ! -name '*.pyc') | $(BIN)/pip
+$(VENV)/wheel/.installed: pyproject.toml tests/hosts.txt $(shell find designer kernel_ext -type f ! -name '*.pyc') | $(BIN)/pip
 	$(BIN)/python -m venv --clear $(@D)
 	$(@D)/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(@D) .
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check "$$(echo $(@D)/*.whl)[lab]"
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check "$$(echo $(@D)/*.whl)[lab]" --requirement tests/hosts.txt
 	@touch $@
 
 bench: install $(VENV)/peers/.installed

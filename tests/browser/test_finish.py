@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browser.canvas import Canvas
-from tests.browser.test_main_job import DEMO
+from tests.browser.main_job import DEMO
 
 STICKING_OUT = """root => [...root.querySelectorAll("button:not(.dz-link), input, select")]
     .filter(each => each.getBoundingClientRect().right > root.getBoundingClientRect().right)

@@ -1,11 +1,6 @@
-from pathlib import Path
-
-from playwright.sync_api import expect
-
-import designer.cli
 from tests.browser.canvas import Canvas
+from tests.browser.main_job import DEMO, debug_to_the_answer, sign_the_reply
 
-DEMO = Path(designer.cli.__file__).with_name("support_triage.ipynb")
 GRAPH = 4
 
 
@@ -15,12 +10,7 @@ def test_the_demo_is_edited_on_the_canvas_then_debugged_to_the_right_answer(open
     canvas.expect("review")
     notebook.screenshot("opened")
 
-    canvas.add_node("add_signature")
-    canvas.select(("confirm", "End"))
-    canvas.press("Delete")
-    canvas.expect(("confirm", "End"), present=False)
-    canvas.connect("confirm", "add_signature")
-    canvas.connect("add_signature", "End")
+    sign_the_reply(canvas)
     notebook.expect_cell(GRAPH, 'E("add_signature->End")')
     edited = notebook.cell_text(GRAPH)
     assert 'V("add_signature", add_signature)' in edited
@@ -31,28 +21,4 @@ def test_the_demo_is_edited_on_the_canvas_then_debugged_to_the_right_answer(open
     canvas.expect(("add_signature", "End"))
     assert notebook.cell_text(GRAPH) == edited
 
-    canvas.toggle_breakpoint("review")
-    expect(notebook.widget.get_by_role("tab", name="Breakpoints")).to_contain_text("1")
-    notebook.button("Run").click()
-    notebook.expect_run("paused", "review")
-    canvas.expect("review", "paused")
-    canvas.expect(("triage", "draft"), "taken")
-    state = notebook.tab("State")
-    expect(state.locator("[data-label=topic]")).to_contain_text("'refund'")
-    expect(state.locator("[data-label=drafts]")).to_have_attribute("data-change", "changed")
-    expect(state.locator("[data-label=drafts]")).to_contain_text("No refunds after 30 days.")
-
-    notebook.button("Continue").click()
-    expect(state.locator("[data-label=drafts]")).to_contain_text("2 items")
-    notebook.screenshot("paused")
-    notebook.button("Continue").click()
-    notebook.expect_run("waiting", "confirm")
-    notebook.screenshot("waiting")
-    notebook.widget.get_by_role("textbox", name="Answer", exact=True).click()
-    notebook.page.keyboard.type("yes")
-    notebook.page.keyboard.press("Enter")
-
-    notebook.expect_run("finished")
-    result = state.get_by_role("region", name="Result")
-    expect(result).to_contain_text("Sent: Sorry that it broke. We will refund you today. Kind regards, Support")
-    notebook.screenshot("finished")
+    debug_to_the_answer(notebook, canvas)
