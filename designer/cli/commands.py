@@ -8,13 +8,14 @@ import typer
 from typer import Argument, Option
 
 from designer.cli.console import emit, reporting, tell
+from designer.cli.data_sets import DataArguments, named, run_data_set
 from designer.cli.demo import open_demo
 from designer.cli.running import RunArguments, run_graph
 from designer.cli.static import ExportFormat, check_file, export_file, is_json
 from designer.cli.stored import list_runs, show_run, write_report
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
-from designer.export import load
+from designer.export.loading import load, load_with
 from designer.store import open_store
 
 File = Annotated[Path, Argument(metavar="FILE", help="A .py file or a notebook.", show_default=False)]
@@ -35,6 +36,27 @@ StoreUrl = Annotated[str | None, Option(metavar="URL", help="Save the run in a S
 RunId = Annotated[str | None, Option(metavar="ID", help="The stored run to start, or to go on with.")]
 Partition = Annotated[str | None, Option(metavar="NAME", help="The part of the store that holds the run.")]
 MaxSteps = Annotated[int | None, Option(min=1, metavar="N", help="Fail after this many steps in one turn.")]
+Data = Annotated[Path | None, Option(metavar="FILE", help="Run each row of a .csv, .tsv or .jsonl data set.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", "-c", metavar="NAME", help="The column that is the input. Repeat it for a dict of several."),
+]
+Expected = Annotated[str | None, Option(metavar="NAME", help="Score whether the output equals this column.")]
+Scores = Annotated[
+    list[str] | None,
+    Option("--score", "-s", metavar="NAME", help="A scorer in the graph's file, or module:name. It may be repeated."),
+]
+FailBelow = Annotated[
+    float | None,
+    Option(metavar="SCORE", help="Exit with 1 if a mean score is lower. A row that failed counts as 0."),
+]
+RowsFile = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .jsonl file for the rows, not stdout.")
+]
+Force = Annotated[bool, Option("--force", "-f", help="Replace the file if it exists.")]
+Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="How many rows run at once; 8 by default.")]
+MaxCost = Annotated[float | None, Option(min=0, metavar="DOLLARS", help="A limit for all the rows together.")]
+Redo = Annotated[bool, Option("--redo", help="Run the stored rows again whose code has changed.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Leave out the progress.")]
 
 
@@ -104,26 +126,43 @@ def run(
     max_steps: MaxSteps = None,
     quiet: Quiet = False,
     everything: Annotated[bool, Option("--all", help="Execute all the code, not only what the graph needs.")] = False,
+    data: Data = None,
+    columns: Columns = None,
+    expected: Expected = None,
+    scores: Scores = None,
+    fail_below: FailBelow = None,
+    output: RowsFile = None,
+    force: Force = False,
+    concurrency: Concurrency = None,
+    max_cost: MaxCost = None,
+    redo: Redo = False,
 ) -> None:
     """Run a graph, and print its output as JSON. Progress goes to stderr.
 
     At a question it asks you, or reads a line from stdin. With `--store` it prints the question and stops instead:
     run it again with the same `--run-id`, and `--answer`. A stored run that failed goes on if given no input.
+
+    With `--data` it runs every row of a data set, and prints a line of JSON for each. It exits with 1 if a row does
+    not finish; or with `--fail-below`, if a score is too low.
     """
 
-    def get_schema() -> DiagramSchema:
+    def enter_folder() -> Path:
         if is_json(file):
             raise UsageError(f"{file} has no code to run. Give a .py file or a notebook; input goes in --input-file.")
         path = file
         if file.suffix.lower() == ".ipynb" and file.is_file() and not file.parent.samefile("."):
             path = file.resolve()
             os.chdir(path.parent)  # As in Jupyter, so that the notebook finds its data.
-        return load(path, graph, everything=everything)
+        return path
 
     options = RunArguments(
         input, input_file, answer, as_text, state, store, run_id, partition, max_steps, quiet, question
     )
-    run_graph(get_schema, options)
+    for_rows = DataArguments(data, columns, expected, scores, fail_below, output, force, concurrency, max_cost, redo)
+    if for_rows.is_wanted:
+        run_data_set(lambda names: load_with(enter_folder(), graph, names, everything=everything), options, for_rows)
+    else:
+        run_graph(lambda: load(enter_folder(), graph, everything=everything), options)
 
 
 @app.command()
@@ -134,7 +173,7 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="PATH", help="A file or folder to write to, not stdout.")
     ] = None,
-    force: Annotated[bool, Option("--force", "-f", help="Replace the file if it exists.")] = False,
+    force: Force = False,
     direction: Annotated[
         str, Option(metavar="LR|TB", help="Left to right, or top to bottom. By default, what fits.")
     ] = "",
@@ -202,10 +241,26 @@ def script_app(schema: DiagramSchema) -> typer.Typer:
         partition: Partition = None,
         max_steps: MaxSteps = None,
         quiet: Quiet = False,
+        data: Data = None,
+        columns: Columns = None,
+        expected: Expected = None,
+        scores: Scores = None,
+        fail_below: FailBelow = None,
+        output: RowsFile = None,
+        force: Force = False,
+        concurrency: Concurrency = None,
+        max_cost: MaxCost = None,
+        redo: Redo = False,
     ) -> None:
         options = RunArguments(
             input, input_file, answer, as_text, state, store, run_id, partition, max_steps, quiet, question
         )
-        run_graph(lambda: schema, options)
+        for_rows = DataArguments(
+            data, columns, expected, scores, fail_below, output, force, concurrency, max_cost, redo
+        )
+        if for_rows.is_wanted:
+            run_data_set(lambda names: [schema, *(named(f"__main__:{name}") for name in names)], options, for_rows)
+        else:
+            run_graph(lambda: schema, options)
 
     return script

@@ -8,12 +8,13 @@ import inspect
 import linecache
 import re
 import sys
+from collections.abc import Sequence
 from copy import deepcopy
 from importlib.util import find_spec
 from types import ModuleType
 
 from designer.engine import DiagramSchema
-from designer.errors import DesignerError, describe
+from designer.errors import DesignerError, InputError, choices, describe
 from designer.export.code.gathering import Gathered
 from designer.export.code.listing import supplied_import
 from designer.export.code.pieces import Piece, cut
@@ -32,10 +33,31 @@ def load(path: StrPath, graph: str | None = None, *, everything: bool = False) -
     """
     script = Script.read(path)
     gathered = Gathered(script, script.choose(graph))
+    [schema] = _evaluated(script, [gathered], everything=everything)
+    if not isinstance(schema, DiagramSchema):
+        raise LoadError(f"{script.name}: {gathered.expression} is a {type(schema).__name__}, not a graph.")
+    return schema
+
+
+def load_with(path: StrPath, graph: str | None, names: Sequence[str], *, everything: bool = False) -> list[object]:
+    """A graph of any kind, and then the file's other variables of these names. What they share runs once."""
+    script = Script.read(path)
+    bound = {name for piece in cut(script) for name in piece.usage.binds}
+    for name in names:
+        if name not in bound:
+            raise InputError(f"{script.name} does not define {name!r}.{choices(name, sorted(bound), 'It')}")
+    wanted = [Gathered(script, each) for each in (script.choose(graph), *names)]
+    return _evaluated(script, wanted, everything=everything)
+
+
+def _evaluated(script: Script, wanted: list[Gathered], *, everything: bool) -> list[object]:
     module = _new_module(script)
-    for line in filter(None, map(supplied_import, gathered.missing)):
+    for line in filter(None, (supplied_import(name) for each in wanted for name in each.missing)):
         exec(line, vars(module))
-    pieces = [each for each in cut(script) if not _is_magic(each)] if everything else gathered.kept
+    pieces = [each for each in cut(script) if not _is_magic(each)] if everything else list(wanted[0].kept)
+    for gathered in wanted[1:]:
+        known = {piece.span for piece in pieces}
+        pieces += [piece for piece in gathered.kept if piece.span not in known]
     is_postponed = any(piece.imported == "__future__.annotations" for piece in pieces)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | (__future__.annotations.compiler_flag if is_postponed else 0)
     for piece in pieces:
@@ -43,13 +65,13 @@ def load(path: StrPath, graph: str | None = None, *, everything: bool = False) -
             _execute(piece, module, flags)
         except Exception as error:
             raise LoadError(f"{piece.place}: {describe(error)}") from error
-    try:
-        schema = eval(gathered.expression, vars(module))
-    except Exception as error:
-        raise LoadError(f"{script.name}: {gathered.expression}: {describe(error)}") from error
-    if not isinstance(schema, DiagramSchema):
-        raise LoadError(f"{script.name}: {gathered.expression} is a {type(schema).__name__}, not a graph.")
-    return schema
+    values = []
+    for gathered in wanted:
+        try:
+            values.append(eval(gathered.expression, vars(module)))
+        except Exception as error:
+            raise LoadError(f"{script.name}: {gathered.expression}: {describe(error)}") from error
+    return values
 
 
 def _is_magic(piece: Piece) -> bool:
