@@ -88,7 +88,7 @@ def _as_json(value: object, what: str) -> Any:
 def _input_cells(given: object, input: Columns | None, columns: Sequence[str]) -> dict[str, Any]:
     """What `run_many` makes into this input again. Without `input`, the data set's columns show where it belongs."""
     if isinstance(input, str):
-        return {input: given}
+        return dict(given) if isinstance(given, dict) and given.keys() == {input} else {input: given}
     keys = list(given) if isinstance(given, dict) and all(isinstance(key, str) for key in given) else []
     if isinstance(given, dict) and keys and set(keys) <= set(input or columns or keys):
         return dict(given)

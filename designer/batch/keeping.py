@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import partial
 from typing import Any, Protocol
 
 from designer.batch.shelf import Shelf
@@ -27,7 +26,7 @@ class Keeper(Protocol):
         """The row's run, where it is to go on from."""
 
     def opener(self, index: int, input: object, target: Target | None) -> Callable[[], Debugger]:
-        """What `Row.debug` calls. It must not keep the target alive."""
+        """What `Row.debug` calls. It must not keep the target alive, and a copy of the row shares it."""
 
     def batching(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -45,11 +44,9 @@ class ShelvedRuns(Keeper):
 
     def opener(self, index: int, input: object, target: Target | None) -> Callable[[], Debugger]:
         if target is None:
-            return partial(_new_run, self._maker, input)
-        return partial(self._open, self._shelf.put(target.position.history))
-
-    def _open(self, take: Callable[[], History]) -> Debugger:
-        return Debugger(Driver(self._maker.reopen(take())))
+            return lambda: _new_run(self._maker, input)
+        take = self._shelf.put(target.position.history)
+        return lambda: Debugger(Driver(self._maker.reopen(take())))
 
 
 class StoredRuns(Keeper):
@@ -83,7 +80,8 @@ class StoredRuns(Keeper):
 
     def opener(self, index: int, input: object, target: Target | None) -> Callable[[], Debugger]:
         position = target and target.position
-        return partial(self._open, index, input, position.history[position.version].branch if position else None)
+        branch = position.history[position.version].branch if position else None
+        return lambda: self._open(index, input, branch)
 
     def batching(self) -> AbstractContextManager[None]:
         return self._store.batching()

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from threading import Event
-from traceback import walk_tb
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -27,6 +26,9 @@ from designer.runs.requests import ROW, setting
 from designer.runs.trace import Trace
 from designer.store import open_store
 from designer.targets import rows_of
+
+MOST_TRACEBACKS = 100
+"""A traceback keeps its row's whole run in memory. The failed step has it as text in any case."""
 
 
 def run_many(
@@ -49,7 +51,8 @@ def run_many(
     """
     if type(concurrency) is not int or concurrency < 1:
         raise UsageError(f"concurrency is a whole number from 1, not {concurrency!r}.")
-    examples, scoring, maker = examples_in(inputs, input), Scoring(score), rows_of(graph, state, options)
+    scoring, maker = Scoring(score), rows_of(graph, state, options)
+    examples = examples_in(inputs, [input] if isinstance(input, str) and input in maker.input_keys else input)
     keeper: Keeper
     if store is None:
         keeper = ShelvedRuns(maker)
@@ -90,6 +93,7 @@ class _Job:
     keeper: Keeper
     scoring: Scoring
     measurer: Measurer = field(default_factory=Measurer)
+    failures: Iterator[int] = field(default_factory=count)
 
     def key(self, index: int) -> tuple[str, str] | None:
         place = self.keeper.place(index)
@@ -97,8 +101,8 @@ class _Job:
 
     def run(self, index: int, example: Example, stopping: Event) -> Row:
         row = self._unscored(index, example, stopping)
-        if row.error is not None:
-            _let_go_of_run(row.error)
+        if row.error is not None and next(self.failures) >= MOST_TRACEBACKS:
+            _drop_tracebacks(row.error)
         return row if stopping.is_set() else self.scoring.scored(row)
 
     def _unscored(self, index: int, example: Example, stopping: Event) -> Row:
@@ -150,14 +154,9 @@ class _UntilStopped(StopRule):
         return nullcontext()
 
 
-def _let_go_of_run(error: BaseException) -> None:
-    """Our frames in a traceback would keep the whole run in memory. The user's keep their locals."""
+def _drop_tracebacks(error: BaseException) -> None:
     chain: list[BaseException] = [error]
     for each in chain:
-        chain += [link for link in (each.__cause__, each.__context__) if link is not None and link not in chain]
-        for frame, _ in walk_tb(each.__traceback__):
-            while frame is not None:
-                if frame.f_globals.get("__name__", "").startswith(("designer.", "langgraph.")):
-                    with suppress(RuntimeError):  # It is still running.
-                        frame.clear()
-                frame = frame.f_back  # type: ignore[assignment]
+        each.__traceback__ = None
+        links = each.__cause__, each.__context__, *(each.exceptions if isinstance(each, BaseExceptionGroup) else ())
+        chain += [link for link in links if link is not None and link not in chain]

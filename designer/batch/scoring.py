@@ -85,8 +85,8 @@ def _awaited(given: object) -> object:
 def _as_score(given: Any) -> Score:
     if getattr(given, "ndim", None) == 0:  # A scalar of numpy's or of torch's.
         given = given.item()
-    if given is None or type(given) in (bool, int):
-        return given  # type: ignore[no-any-return]
+    if given is None:
+        return None
     if isinstance(given, Number) and isfinite(given):  # type: ignore[arg-type]
-        return float(given)  # type: ignore[arg-type]
+        return given if isinstance(given, int) else float(given)  # type: ignore[arg-type]
     raise UsageError(f"A score is True, False, a finite number or None, not {short_repr(given)}.")

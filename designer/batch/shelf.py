@@ -19,7 +19,7 @@ from designer.store import History
 
 MOST_IN_MEMORY = 16_000_000
 MOST_BYTES = 2_000_000_000
-_RECORDS = ("designer.values.", "designer.runs.", "datetime", "decimal", "uuid")
+_RECORDS = ("designer.values.", "designer.runs.", "datetime.", "decimal.", "uuid.")
 """The modules whose objects are copied."""
 
 
@@ -41,7 +41,7 @@ class Shelf:
         kept, pickled = (history.run_id, history.graph, history.status, versions), BytesIO()
         try:
             _Packer(pickled, self._referred).dump(kept)
-        except RecursionError:
+        except (RecursionError, pickle.PicklingError):
             return partial(_rebuilt, *kept)
         packed = zlib.compress(pickled.getbuffer(), 1)
         with self._lock:
@@ -84,7 +84,7 @@ class _Packer(pickle.Pickler):
 
     def reducer_override(self, value: object) -> Any:
         """Pickle does not ask this about Python's own scalars and containers."""
-        if value is _referred_to or type(value).__module__.startswith(_RECORDS):
+        if value is _referred_to or f"{type(value).__module__}.".startswith(_RECORDS):
             return NotImplemented
         self._referred[id(value)] = value
         return _referred_to, (id(value),)

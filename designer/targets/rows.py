@@ -1,5 +1,6 @@
 """RowMaker: how `run_many` gets a `Target` for each row of a data set, whichever engine runs it."""
 
+from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 from designer.debug.target import Target
@@ -24,6 +25,8 @@ class RowMaker(Protocol):
     graph: Graph
     budget: Budget
     """Shared by all the rows."""
+    input_keys: Collection[str] = ()
+    """A column with one of these names goes in as a dict with that key, and not as a bare value."""
 
     def debug_options(self) -> dict[str, object]:
         """What `Debugger` and `Debugger.open` need to go on with a row."""

@@ -3,6 +3,8 @@
 import asyncio
 import gc
 import threading
+from copy import deepcopy
+from dataclasses import asdict
 from datetime import date
 
 import numpy
@@ -11,7 +13,7 @@ import pytest
 from openai import AsyncOpenAI, OpenAI
 
 from designer import Define, E, V
-from designer.batch import ScoreWarning, shelf
+from designer.batch import ScoreWarning, running, shelf
 from designer.chat import PRICES, Chat
 from designer.engine import Diagram
 from designer.errors import UsageError
@@ -172,7 +174,9 @@ def test_a_row_that_waits_is_answered_in_its_debugger(calls):
     assert (debugger.question, calls["ask_name"]) == ("Age, Ada?", 1)
 
 
-def test_results_keep_no_run_in_memory_even_for_rows_that_failed():
+def test_results_keep_no_run_in_memory_even_for_rows_that_failed(monkeypatch):
+    monkeypatch.setattr(running, "MOST_TRACEBACKS", 2)
+
     def alive():
         gc.collect()
         return sum(type(each) in (History, Diagram) for each in gc.get_objects())
@@ -180,7 +184,8 @@ def test_results_keep_no_run_in_memory_even_for_rows_that_failed():
     before = alive()
     with pytest.warns(ScoreWarning):
         rows = single(lambda n: 1 / n).run_many([0, 1] * 20, score=lambda row: row.data["nothing"], **QUIET)
-    assert alive() - before <= 1 and len(rows.failed) == 20
+    assert alive() - before <= 5 and sum(bool(row.error.__cause__.__traceback__) for row in rows.failed) == 2
+    assert all("1 / n" in row.debug().timeline[-1].error.traceback for row in rows.failed)
 
 
 def test_past_the_limit_a_row_has_its_results_and_says_why_it_has_no_run(monkeypatch):
@@ -196,3 +201,9 @@ def test_a_row_opens_its_own_result_after_it_was_redone():
     (old,) = single(lambda n: n + 1).run_many([1], store=store, **QUIET)
     (new,) = single(lambda n: n + 2).run_many([1], store=store, redo=True, **QUIET)
     assert (old.run_id, old.debug().output, new.debug().output) == (new.run_id, 2, 3)
+
+
+@with_and_without_store
+def test_a_row_is_still_a_dataclass_that_can_be_copied(store):
+    (row,) = single(str.upper).run_many(["a"], store=store(), **QUIET)
+    assert asdict(row)["output"] == deepcopy(row).debug().output == "A"

@@ -7,6 +7,7 @@ from designer.debug.target import Target
 from designer.engine.recording.row_identity import FUNCTIONS, FunctionDigests
 from designer.runs.budget import Budget
 from designer.store import History
+from designer.targets.langgraph.compiled import state_keys
 from designer.targets.langgraph.program import Program
 from designer.targets.langgraph.target import LangGraphTarget, settings_from
 from designer.targets.langgraph.thread import Thread
@@ -23,6 +24,7 @@ class LangGraphRows(RowMaker):
         graph = self._program.graph_at(())
         assert graph is not None
         self.code, self.graph, self.budget = self._program.compiled, graph, Budget(max_cost)
+        self.input_keys = state_keys(self._program.compiled)
 
     def debug_options(self) -> dict[str, object]:
         return dict(vars(self._settings))
