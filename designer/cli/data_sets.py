@@ -21,7 +21,7 @@ from designer.batch.columns import examples_in
 from designer.batch.data_files import delimiter_of, format_of
 from designer.batch.flat import flat_rows
 from designer.batch.sheets import csv_text
-from designer.cli.console import as_json, emit, preview, reporting, tell
+from designer.cli.console import emit, preview, reporting, tell
 from designer.cli.running import RunArguments
 from designer.errors import ExportError, InputError, UsageError, describe
 from designer.export import LoadError
@@ -29,6 +29,7 @@ from designer.files import parse_json, write_text
 from designer.picture.labels import printable
 from designer.runs.spending import Spending, dollars
 from designer.store import open_store
+from designer.values.json_text import as_json
 
 Loader = Callable[[Sequence[str]], list[object]]
 """Gives the graph, and then the variables of its file that have these names."""
