@@ -173,7 +173,7 @@ def _write(records: list[dict[str, object]], path: Path | None, *, overwrite: bo
         return emit(lines)
     text = lines
     if format_of(path) == "csv":
-        rows = [list(records[0]), *([*map(_cell, record.values())] for record in records)]
+        rows: list[Sequence[object]] = [list(records[0]), *([*map(_cell, record.values())] for record in records)]
         text = "\ufeff" + csv_text(rows, delimiter_of(path))  # Without the mark, Excel does not take it for UTF-8.
     try:
         tell(f"Wrote {write_text(path, text.encode(errors='backslashreplace').decode(), overwrite=overwrite)}")
