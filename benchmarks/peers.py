@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection
 from functools import partial
 from statistics import median
 
+from benchmarks.first_runs import FIRST_RUNS, FirstRun
+
 PEERS_PYTHON = os.environ.get("PEERS_PYTHON", ".venv/peers/bin/python")
 TRACING_OFF = {"LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false", "BURR_TELEMETRY_ENABLED": "false"}
 ROUNDS = 7
@@ -28,9 +30,9 @@ def measure(engine: str, work: str, size: int, repeats: int = 1) -> Sample:
     return json.loads(output_of(engine.startswith("on_"), *arguments))
 
 
-def import_time(statement: str, is_peer: bool) -> Sample:
-    script = f"from time import perf_counter as now; start = now(); {statement}; print(now() - start)"
-    return {"wall": float(output_of(is_peer, "-c", script))}
+def first_run(engine: FirstRun) -> Sample:
+    imported, ran = map(float, output_of(engine.is_peer, "-c", engine.script).split())
+    return {"import": imported, "wall": ran}
 
 
 def in_turns(rows: dict[str, Callable[[], Sample]], once: Collection[str] = ()) -> dict[str, Sample]:
@@ -80,12 +82,10 @@ def main() -> None:
     table("1,000 async calls of 50 ms", rows, "wall", lambda s: f"{s['wall'] * 1000:.0f} ms")
 
     compileall.compile_dir("designer", quiet=1)  # As pip has done for the others.
-    imports = {
-        "designer": ("from designer import Define", False),
-        "pydantic's BaseModel": ("from pydantic import BaseModel", False),
-        "Burr": ("from burr.core import ApplicationBuilder", True),
-        "LangGraph": ("from langgraph.graph import StateGraph", True),
-        "stringdale": ("from stringdale import Define", True),
-    }
-    rows = in_turns({name: partial(import_time, *how) for name, how in imports.items()})
-    table("Import", rows, "wall", lambda s: f"{s['wall'] * 1000:.0f} ms")
+    rows = in_turns({name: partial(first_run, engine) for name, engine in FIRST_RUNS.items()})
+    table(
+        "Import and first run",
+        rows,
+        "wall",
+        lambda s: f"{s['wall'] * 1000:.0f} ms ({s['import'] * 1000:.0f} to import)",
+    )

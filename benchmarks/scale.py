@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from benchmarks.engines import ours
 from benchmarks.source import program
-from designer import Debugger, Define, DiagramSchema, E, V
+from designer import Context, Debugger, Define, DiagramSchema, E, V
 from designer.source import parse
 from designer.store import SQLiteStore
 
@@ -53,6 +53,16 @@ def running_a_chain(nodes: int, _: Path) -> Callable[[], object]:
     return lambda: schema().run_all(0)
 
 
+def counting_through_context(steps: int, _: Path) -> Callable[[], object]:
+    def add(n: int, ctx: Context) -> int:
+        ctx.set("n", n)
+        return n + 1
+
+    with Define("counter", type="decision") as Counter:
+        V("add", add, inputs=["Start"], outputs=[("End", lambda n: n >= steps), "add"])
+    return lambda: Counter().run_all(0)
+
+
 def debugging(schema: DiagramSchema, store: SQLiteStore | None = None) -> Debugger:
     debugger = Debugger(schema, 0, store=store, run_id="run")
     debugger.run()
@@ -63,6 +73,7 @@ def debugging(schema: DiagramSchema, store: SQLiteStore | None = None) -> Debugg
 WORKS: dict[str, tuple[int, Work]] = {
     "counter, keeping the traces": (5_000, lambda n, _: ours.counter(n)),
     "counter, keeping none": (100_000, lambda n, _: lambda: ours.counting(n)().run_all(0)),
+    "counter, through Context": (5_000, counting_through_context),
     "counter in the debugger": (5_000, lambda n, _: lambda: debugging(ours.counting(n))),
     "journal on SQLite": (1_000, ours.journal),
     "journal, reading it all": (200, ours.journal_reading),

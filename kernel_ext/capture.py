@@ -14,7 +14,6 @@ from typing import Any, TextIO
 from IPython.core.getipython import get_ipython
 
 from designer.engine import Trace, around_call
-from kernel_ext.prompts import route_kernel_prompts
 
 _note: ContextVar[Callable[[str, object], None] | None] = ContextVar("designer_note", default=None)
 """What takes the output of the code now running, if it is a captured node."""
@@ -24,6 +23,8 @@ _LOG_FORMAT = logging.Formatter("%(levelname)s %(name)s: %(message)s")
 @contextmanager
 def capture_output() -> Iterator[None]:
     """Capture the output of every node that is called from this context."""
+    from kernel_ext.prompts import route_kernel_prompts  # It loads the debugger, which `import designer` must not.
+
     for kind in ("stdout", "stderr"):
         # Checked each time, because `%%capture` and test runners swap the streams.
         if not isinstance(stream := getattr(sys, kind), _Stream):
