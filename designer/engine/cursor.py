@@ -219,10 +219,10 @@ class Cursor:
     def make_items(self, task: Task) -> None:
         ports, listed = task.opened_with or {}, task.node.for_each
         task.stage, task.items = "open", []
-        for index, values in enumerate(product(*(ports[port] for port in listed))):
+        for index, share in enumerate(product(*(product([port], ports[port]) for port in listed))):
             item = Task(task.frame, task.node)
             item.batch, item.index, item.rank = task, index, (*task.rank, index)
-            item.given = ports | dict(zip(listed, values, strict=True))
+            item.given = ports | dict(share)
             task.items.append(item)
         task.items_left = len(task.items)
 
@@ -246,7 +246,7 @@ class Cursor:
         write = write_key if task.attempt is None else task.attempt.write
         for at, (key, deliver, test) in enumerate(task.node.writes[start:], start):
             task.unwritten = at
-            if test is not None and not task.passes(test, self.context(task) if test.wants_context else None):
+            if test is not None and not task.passes(test, self):
                 continue
             value = task.output
             try:
@@ -263,14 +263,13 @@ class Cursor:
 
     def finish(self, task: Task) -> None:
         task.stage = "finished"
-        frame = task.frame
         if task.inner is not None:
             self._remove_all(task.inner)
             if not task.node.in_flow:
                 self.inner_turns[task.inner.instance] = Turn(None, task.output, True)
             task.inner = None
-        if task.node.is_end and frame.parent is None and task.unwritten is None:
-            self._end_turn({frame.instance: Turn(None, task.output, True)})
+        if task.node.is_end and task.frame.parent is None and task.unwritten is None:
+            self._end_turn({task.frame.instance: Turn(None, task.output, True)})
             return
         self.unrouted.append(task)
         if self.journal is not None:
@@ -345,20 +344,20 @@ class Cursor:
                 self.journal.routes.append(Route(task.frame.scope, link.source, link.target.name, ""))
 
     def _choose(self, task: Task) -> EdgePlan:
-        node, frame = task.node, task.frame
+        node = task.node
         if task.caught is not None:
             return task.caught
-        if self.known_routes and (known := self.known_routes.pop((frame.scope, node.name), None)):
+        if self.known_routes and (known := self.known_routes.pop((task.frame.scope, node.name), None)):
             for link in node.outgoing:
                 if link.target.name == known:
                     return link
         if node.either_or is not None:
             link, test, otherwise = node.either_or
-            return link if task.passes(test, self.context(task) if test.wants_context else None) else otherwise
+            return link if task.passes(test, self) else otherwise
         held = []
         for link, test in node.conditional:
-            if task.passes(test, self.context(task) if test.wants_context else None):
-                if frame.plan.graph.first_match:
+            if task.passes(test, self):
+                if task.frame.plan.graph.first_match:
                     return link
                 held.append(link)
         if len(held) == 1:

@@ -1,7 +1,7 @@
 """The pieces of a cursor: a frame for each open graph, and a task for each node that control has reached."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from designer.engine.around import AROUND_CONDITION
 from designer.engine.asking import Inquiry
@@ -15,8 +15,10 @@ from designer.runs.errors import RunError
 from designer.runs.trace import Trace
 from designer.state.access import read_key
 from designer.state.attempts import Attempt
-from designer.state.context import Context
 from designer.state.errors import StateError, StateKeyError
+
+if TYPE_CHECKING:
+    from designer.engine.cursor import Cursor
 
 Stage = Literal["ready", "running", "waiting", "open", "finished", "done", "gone"]
 """waiting: for an answer. open: its batch or nested graph is under way. finished: it has an output, but no edge yet.
@@ -150,13 +152,14 @@ class Task:
             ports.update(self.extra)
         return ports
 
-    def passes(self, test: ConditionPlan, context: Context | None) -> bool:
+    def passes(self, test: ConditionPlan, cursor: "Cursor") -> bool:
         try:
             if (around := AROUND_CONDITION.get()) is None:
-                result = test.call(self.output, context) if test.wants_context else test.call(self.output)
+                result = test.call(self.output, cursor.context(self)) if test.wants_context else test.call(self.output)
             else:
+                given = (self.output, cursor.context(self)) if test.wants_context else (self.output,)
                 with around(self.address):
-                    result = test.call(self.output, context) if test.wants_context else test.call(self.output)
+                    result = test.call(*given)
         except Exception as error:
             message = f"The condition {test.label} from {self.name!r} to {test.target} raised {describe(error)}"
             raise self.error(RouteError, message) from without_our_frames(error)

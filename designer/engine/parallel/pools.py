@@ -12,9 +12,9 @@ from contextvars import Context, copy_context
 from functools import partial
 from queue import SimpleQueue
 from time import time
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from designer.engine.around import CURRENT_CALL, resolved
+from designer.engine.around import CURRENT_CALL
 from designer.engine.tasks import Task
 from designer.interrupts import interruptibly
 from designer.runs.pauses import PAUSED_THREADS
@@ -58,7 +58,7 @@ class Pool:
         self._bell: SimpleQueue[None] = SimpleQueue()
         self.is_cancelled = False
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._jobs: dict[asyncio.Task[None], Task] = {}
+        self._jobs: dict[Task, tuple[asyncio.Task[None], Awaitable[object]]] = {}
         self._unstarted: deque[tuple[Task, Trace, Awaitable[object], Context]] = deque()
         self._is_start_scheduled = False
 
@@ -94,8 +94,8 @@ class Pool:
         """The others go on. These may still post an outcome."""
 
         def cancel() -> None:
-            for job in [job for job, task in self._jobs.items() if task in tasks]:
-                job.cancel()
+            for task in [task for task in self._jobs if task in tasks]:
+                self._cancel_job(task)
 
         if self._loop is not None:
             self._loop.call_soon_threadsafe(cancel)
@@ -111,43 +111,55 @@ class Pool:
                         del _LOOPS[depth]
 
     def _start_all(self) -> None:
-        assert self._loop is not None
         self._is_start_scheduled = False
         while self._unstarted:
-            task, trace, awaitable, context = self._unstarted[0]
-            job = self._loop.create_task(self._await(task, trace, awaitable), context=context)
-            self._jobs[job] = task
+            self._start_job(*self._unstarted[0])
             self._unstarted.popleft()
-            job.add_done_callback(lambda job, awaitable=awaitable: self._forget(job, awaitable))  # type: ignore[misc]
 
-    def _forget(self, job: "asyncio.Task[None]", awaitable: Awaitable[object]) -> None:
-        del self._jobs[job]
-        if job.cancelled():  # Before it began: close the node's coroutine, or Python warns that it was never awaited.
-            getattr(awaitable, "close", bool)()
+    def _start_job(self, task: Task, trace: Trace, awaitable: Awaitable[object], context: Context) -> None:
+        assert self._loop is not None
+        self._jobs[task] = self._loop.create_task(self._await(task, trace, awaitable), context=context), awaitable
+
+    def _cancel_job(self, task: Task) -> "asyncio.Task[None]":
+        job, awaitable = self._jobs[task]
+
+        def forget(_: object) -> None:
+            self._jobs.pop(task, None)
+            if job.cancelled():  # Before it began: close the coroutine, or Python warns that it was never awaited.
+                getattr(awaitable, "close", bool)()
+
+        job.cancel()
+        job.add_done_callback(forget)
+        return job
 
     def _cancel_jobs(self, then: Callable[[], object]) -> None:
         import asyncio
 
-        for job in self._jobs:
-            job.cancel()
-        if self._jobs:
-            asyncio.gather(*self._jobs, return_exceptions=True).add_done_callback(lambda _: then())
+        if jobs := [self._cancel_job(task) for task in self._jobs]:
+            asyncio.gather(*jobs, return_exceptions=True).add_done_callback(lambda _: then())
         else:
             then()
 
     async def _await(self, task: Task, trace: Trace, awaitable: Awaitable[object]) -> None:
-        from asyncio import current_task
-
         CURRENT_CALL.set(trace)
-        output, error = None, None
+        output: Any = awaitable
+        error = None
         try:
-            output = await resolved(awaitable)
+            while hasattr(type(output), "__await__"):
+                output = await output
         except BaseException as caught:  # Even SystemExit belongs to the caller's thread, not to the loop's.
-            error = caught
+            output, error = None, caught
         trace.ended = time()
         # A call that finished before the cancellation reached it is kept.
-        if not (self.is_cancelled and (job := current_task()) and job.cancelling()):
+        if not (self.is_cancelled and _is_being_cancelled()):
             self.post(Outcome(task, trace, output, error))
+        self._jobs.pop(task, None)  # Here, since a callback would take a turn of the loop for each call.
+
+
+def _is_being_cancelled() -> bool:
+    from asyncio import current_task
+
+    return bool((job := current_task()) and job.cancelling())
 
 
 class AsyncPool(Pool):
@@ -173,8 +185,7 @@ class AsyncPool(Pool):
                 self._loop.call_soon_threadsafe(self._news.set)
 
     def start(self, task: Task, trace: Trace, awaitable: Awaitable[object]) -> None:
-        self._unstarted.append((task, trace, awaitable, copy_context()))
-        self._start_all()
+        self._start_job(task, trace, awaitable, copy_context())
 
     def cancel(self, *, wait: bool = False) -> None:
         if threading.get_ident() == self._thread:  # Or a call that has not begun would be made, and its result lost.
@@ -192,7 +203,7 @@ class AsyncPool(Pool):
         import asyncio
 
         if self._jobs:
-            await asyncio.wait(self._jobs, timeout=_CLEAN_UP_SECONDS)
+            await asyncio.wait([job for job, _ in self._jobs.values()], timeout=_CLEAN_UP_SECONDS)
 
 
 _LOOPS: dict[int, "asyncio.AbstractEventLoop"] = {}
