@@ -70,6 +70,16 @@ def interruptibly(func: Callable[..., T], *args: Any) -> T:
     return func(*args)
 
 
+def interruptibly_on(func: Callable[[Any], T], value: object) -> T:
+    """The same with one argument, which Python passes on much faster than `*args`."""
+    if _held:
+        _release()
+    return func(value)
+
+
+_UNGUARDED = {interruptibly.__code__, interruptibly_on.__code__}
+
+
 async def let_cancellation_in() -> None:
     from asyncio import sleep
 
@@ -86,7 +96,7 @@ class _Handler:
         self._has_put_off = False
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        innermost = next((code for code in _stack(frame) if code in _GUARDED or code is interruptibly.__code__), None)
+        innermost = next((code for code in _stack(frame) if code in _GUARDED or code in _UNGUARDED), None)
         if innermost in _GUARDED and not (_held or self._is_stopping):
             _held.append(self)
             return
@@ -94,7 +104,7 @@ class _Handler:
         _release()
         is_second = self._has_put_off and bool(put_off)
         self.pass_on(frame)
-        if is_second and innermost is interruptibly.__code__:
+        if is_second and innermost in _UNGUARDED:
             raise KeyboardInterrupt  # A call that blocks the loop keeps the cancellation out.
 
     def pass_on(self, frame: FrameType | None) -> None:

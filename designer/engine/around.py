@@ -20,6 +20,9 @@ ATTACHED: ContextVar[tuple[CallWrapper, ...]] = ContextVar("designer_call_wrappe
 CURRENT_CALL: ContextVar[Trace | None] = ContextVar("designer_current_call", default=None)
 AROUND_CONDITION: ContextVar[ConditionWrapper | None] = ContextVar("designer_condition_wrapper", default=None)
 
+# Looking these up is quicker than asking each output whether it is awaitable.
+NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
+
 
 def current_call() -> Trace | None:
     """Always set in an async node or one that takes Context; in any other, only if something watches the run."""
@@ -60,17 +63,16 @@ def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False)
     def run() -> object:
         # Calling an async function runs none of its code.
         output: Any = work() if is_async else _call_within(blocks, trace, work)
-        is_awaitable = hasattr(type(output), "__await__")
-        return _WrappedAwaitable(output, partial(_entered, blocks, trace)) if is_awaitable else output
+        return _WrappedAwaitable(output, partial(_entered, blocks, trace)) if is_awaitable(output) else output
 
     return run
 
 
-def watched(trace: Trace, func: Callable[..., object], *args: object) -> object:
+def watched(trace: Trace, work: Callable[[], object]) -> object:
     """A quicker way to make a plain call with only `Watch` around it, as most calls of a recorded run are."""
     with Watch(trace):
-        output: Any = interruptibly(func, *args)
-    if hasattr(type(output), "__await__"):
+        output: Any = interruptibly(work)
+    if is_awaitable(output):
         return _WrappedAwaitable(output, partial(_entered, (_Detached, Watch), trace))
     return output
 
@@ -78,12 +80,16 @@ def watched(trace: Trace, func: Callable[..., object], *args: object) -> object:
 def inside(block: AbstractContextManager[object], work: Callable[[], object]) -> object:
     """Do the work in a block that can be entered twice, since an awaitable output is awaited in it too."""
     with block:
-        output: Any = work()
-    return _WrappedAwaitable(output, lambda: block) if hasattr(type(output), "__await__") else output
+        output: Any = interruptibly(work)
+    return _WrappedAwaitable(output, lambda: block) if is_awaitable(output) else output
+
+
+def is_awaitable(output: object) -> bool:
+    return type(output) not in NEVER_AWAITABLE and hasattr(type(output), "__await__")
 
 
 async def resolved(output: Any) -> object:
-    while hasattr(type(output), "__await__"):
+    while is_awaitable(output):
         output = await output
     return output
 

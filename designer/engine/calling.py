@@ -52,18 +52,19 @@ def call(task: Task, trace: Trace, callee: Callee, root: Instance, submit: Submi
     args, kwargs = as_arguments(trace.input_)
     if callee.context is None:
         work = partial(callee.func, *args, **kwargs)
+        work_here = partial(interruptibly, work)
     else:
         asker = Asker(task, trace)
         trace.context = Context(task.frame.instance, root, trace.emit, task.attempt, asker.ask, task.visit)
         callee.context.insert(trace.context, args, kwargs)
-        work = partial(inside, asker, partial(callee.func, *args, **kwargs))
+        work = work_here = partial(inside, asker, partial(callee.func, *args, **kwargs))
     timeout = task.node.policy.timeout
     if submit is not None:
         output: object = submit(trace, work)
     elif (streams or timeout is not None) and needs_own_thread(task, callee, streams=streams):
         output = on_thread(wrapped(trace, work), trace)
     else:
-        output = wrapped(trace, partial(interruptibly, work), is_async=callee.is_async)()
+        output = wrapped(trace, work_here, is_async=callee.is_async)()
     return output if timeout is None else _within(timeout, output)
 
 

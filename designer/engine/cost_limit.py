@@ -2,15 +2,38 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
+from designer.engine.tasks import Task
 from designer.engine.watching import Watch
 from designer.runs.budget import Budget, CostLimitError
 from designer.runs.requests import REUSING, EarlierCalls, limiting, reusing
 from designer.runs.spending import dollars
 from designer.runs.trace import Trace
 
+if TYPE_CHECKING:
+    from designer.engine.recording.recorder import Recorder
+
 PaidCalls = dict[str, EarlierCalls]
 """What each call that the limit stopped had been answered by then, by its name."""
+
+
+class CostLimit:
+    """What a machine keeps to enforce its budget."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.paid: PaidCalls = {}
+        self.stopped: list[Task] = []
+        """The running tasks that it has stopped. They wait for the rest, whose requests are paid for."""
+        self.applies = False
+
+    def begin(self, recorder: "Recorder | None") -> None:
+        if recorder is not None:
+            self.paid |= recorder.paid_before_stop()
+            if self.budget.limit is not None:
+                self.budget.count_history(recorder.history)
+        self.applies = self.budget.limit is not None or bool(self.paid)
 
 
 @contextmanager

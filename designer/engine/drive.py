@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from designer.engine.around import CallWrapper
 from designer.engine.instance import Callee
 from designer.engine.parallel.pools import Pool
 from designer.engine.tasks import Task
@@ -26,6 +27,10 @@ class Drive:
     gate: Gate | None
     one_step: bool
     stream: bool
+    wrappers: tuple[CallWrapper, ...] = ()
+    """What goes around each call, inside what `around_call` has attached."""
+    is_bare: bool = False
+    """Nothing about the drive stands between a plain node and its call."""
     is_open: bool = True
     """False once the gate has refused a task."""
     has_ended: bool = False

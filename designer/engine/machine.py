@@ -2,48 +2,51 @@
 
 from collections import deque
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Sequence
-from contextlib import nullcontext
 from functools import partial
 from heapq import heappop
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import ATTACHED, CURRENT_CALL, CallWrapper, discard, watched
-from designer.engine.asking import Asked, Inquiry
-from designer.engine.calling import Submit, after, call, failure
-from designer.engine.catching import carried_by, fallback_of, find_handler, is_of, is_recoverable, note_handled
-from designer.engine.cost_limit import PaidCalls, within_budget
+from designer.engine.around import ATTACHED, CURRENT_CALL, NEVER_AWAITABLE, discard, is_awaitable, watched
+from designer.engine.calling import Submit, call
+from designer.engine.catching import fallback_of
+from designer.engine.cost_limit import CostLimit, within_budget
 from designer.engine.cursor import Cursor
 from designer.engine.drive import Drive, Gate
-from designer.engine.errors import Cancelled, NodeError, PortError, RouteError, ShippingError, StepLimitError
+from designer.engine.errors import NodeError, PortError, RouteError, StepLimitError
 from designer.engine.hooks import CallHook, Hook
 from designer.engine.instance import Callee
 from designer.engine.parallel.pools import AsyncPool, Delivery, GiveUp, HeldFailure, Outcome, Pool
 from designer.engine.parallel.throttle import Throttle
-from designer.engine.recovering import give_up_inside
+from designer.engine.recovering import TRY_AGAIN, raise_cost_limit, recover, try_again_or_raise
+from designer.engine.stopping import fail_as_abandoned, stop_calls
 from designer.engine.tasks import Task
 from designer.engine.undoing import Attempts
 from designer.engine.watching import EVERYWHERE, Watch
-from designer.errors import UsageError, describe
+from designer.errors import UsageError
 from designer.graph.ports import as_arguments, unwrap
-from designer.interrupts import interruptibly, let_cancellation_in, put_off, uninterrupted_between_yields
-from designer.runs.budget import Budget, CostLimitError
-from designer.runs.errors import CallAbandoned, Outlived, ResumeError
-from designer.runs.requests import EarlierCalls, setting
+from designer.interrupts import (
+    interruptibly,
+    interruptibly_on,
+    let_cancellation_in,
+    put_off,
+    uninterrupted_between_yields,
+)
+from designer.runs.budget import Budget
+from designer.runs.errors import Outlived, ResumeError
 from designer.runs.trace import Event, Trace
 
 if TYPE_CHECKING:
     from designer.engine.recording.recorder import Recorder
 
-# Looking these up is quicker than asking each output whether it is awaitable.
-_NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
-_TRY_AGAIN = object()
+_ONLY_WATCH = (Watch,)
 
 
 class Machine:
-    """Calls the nodes of one turn. With an executor, `OrderedMachine` takes its place."""
+    """Calls the nodes of one turn. With an executor, `OrderedMachine` takes its place.
 
-    _has_executor = False
+    `recovering.py` has what it does when a call fails, and `stopping.py` what it does when a drive ends.
+    """
 
     def __init__(
         self,
@@ -59,7 +62,7 @@ class Machine:
         self.hooks = hooks
         self.recorder = recorder
         self.max_steps = max_steps
-        self.budget = budget
+        self.cost_limit = CostLimit(budget)
         self.running: dict[Task, Trace] = {}
         self.arrived: deque[Delivery] = deque()
         self.failed: Task | None = None
@@ -68,19 +71,16 @@ class Machine:
         self.drives = 0
         self.is_left = False
         """Whether the latest drive was a stream, and its reader left in the middle of the turn."""
-        self._throttle = Throttle(cursor.ready)
+        self.throttle = Throttle(cursor.ready)
         self.attempts = Attempts(recorder)
         for task in cursor.walk():
             if task.stage == "open":
                 self.attempts.begin_whole(task)
-        self._paid: PaidCalls = {}
-        self._within_budget: CallWrapper | None = None
-        self._hook_wrappers: tuple[CallWrapper, ...] = ()
-        self._over_budget: list[Task] = []
-        """The running tasks that `max_cost` has stopped. They wait for the rest, whose requests are paid for."""
+        self._has_executor = False
         self._drive: Drive | None = None
-        self._steps: int | None = None
-        """Calls since `before_run`; None between runs."""
+        self._is_in_run = False
+        """True between the hooks' `before_run` and `after_run`."""
+        self._steps = 0
 
     @uninterrupted_between_yields
     def drive(
@@ -104,10 +104,10 @@ class Machine:
                 try:
                     item = self._advance(drive)
                 except NodeError as fault:
-                    if not (item := self._recover(drive, fault)):
+                    if not (item := recover(self, drive, fault)):
                         raise
                 if type(item) is Trace:
-                    if item.scope and not trace_nested:
+                    if not trace_nested and item.scope:
                         continue
                     if stream:
                         item = Event("finished", item)
@@ -115,7 +115,7 @@ class Machine:
                     continue
                 elif item is False:
                     if not self.running:
-                        if cursor.waiting and drive.is_open and self._throttle.make_room():
+                        if cursor.waiting and drive.is_open and self.throttle.make_room():
                             continue
                         break
                     if not pool.is_blocking:
@@ -211,32 +211,25 @@ class Machine:
         except IndexError:
             drive.pool.post(GiveUp())
             return None
-        error = self._abandoned(drive.pool, task)
+        error = fail_as_abandoned(self, drive.pool, task)
         self._wind_down(drive, error, ends_run=True)
         return error
 
     def is_blocked(self) -> bool:
         return (drive := self._drive) is not None and bool(drive.blocked_in)
 
-    def _abandoned(self, pool: Pool, task: Task) -> BaseException:
-        pool.leave_loop_if_blocked()
-        trace = self.running[task]
-        error = failure(task, trace, CallAbandoned("the call was abandoned."))
-        self.failed, trace.error, trace.ended = task, error, time()
-        return error
-
     def _begin(self, drive: Drive) -> None:
         if self.recorder is not None:
             self._take_run()
             self.recorder.sync()
-            self._paid |= self.recorder.paid_before_stop()
-            if self.budget.limit is not None:
-                self.budget.count_history(self.recorder.history)
-        is_limited = self.budget.limit is not None or self._paid
-        self._within_budget = partial(within_budget, self.budget, self._paid) if is_limited else None
-        self._hook_wrappers = tuple(hook._around_call_ for hook in self.hooks if isinstance(hook, CallHook))
-        if self._steps is None and not self.cursor.is_over:
-            self._steps = 0
+        limit = self.cost_limit
+        limit.begin(self.recorder)
+        hooked = [hook._around_call_ for hook in self.hooks if isinstance(hook, CallHook)]
+        if hooked or limit.applies or self.recorder is not None:
+            drive.wrappers = (*hooked, partial(within_budget, limit.budget, limit.paid) if limit.applies else Watch)
+        drive.is_bare = not (drive.wrappers or drive.stream or self._has_executor)
+        if not self._is_in_run and not self.cursor.is_over:
+            self._is_in_run, self._steps = True, 0
             for hook in self.hooks:
                 hook.before_run(self.cursor.frame.instance)
 
@@ -249,16 +242,20 @@ class Machine:
         if drive.announced is not None:
             announced, drive.announced = drive.announced, None
             return self._call(drive, *announced) or True
-        cursor, running = self.cursor, self.running
+        cursor = self.cursor
         if cursor.unrouted:
             self.settle()
-        task = cursor.ready[0][1] if cursor.ready and drive.is_open and not (running and drive.one_step) else None
-        callee = (task.stand_in or task.frame.instance.callees[task.node.name]) if task else None
+        task = callee = None
+        if cursor.ready and drive.is_open and not (drive.one_step and self.running):
+            task = cursor.ready[0][1]
+            callee = task.stand_in or task.frame.instance.callees[task.node.name]
         # Async calls all start before any result is looked at.
-        if running and not (callee and callee.is_async):
-            if self._over_budget:
-                self._stop_once_calls_are_back()
-            self._collect(drive.pool, block=task is None and not cursor.leaving and drive.pool.is_blocking)
+        if self.running and not (callee and callee.is_async):
+            if self.cost_limit.stopped and all(
+                each.error or each.ended != each.started for each in self.running.values()
+            ):
+                raise_cost_limit(self)
+            self.collect(drive.pool, block=task is None and not cursor.leaving and drive.pool.is_blocking)
         if cursor.leaving:
             return self._leave(cursor.leaving[0])
         if self.arrived:
@@ -283,24 +280,21 @@ class Machine:
 
     def _is_held(self, task: Task, callee: Callee) -> bool:
         limit, is_call = task.node.policy.concurrency, task.batch is not None or not task.node.for_each
-        return limit is not None and is_call and self._throttle.holds(task, limit)
+        return limit is not None and is_call and self.throttle.holds(task, limit)
 
     def _start(self, task: Task, callee: Callee) -> Trace | None:
         """Take a ready task. Returns its trace, or None for a batch, which has only its items' traces."""
         node, self.failed = task.node, task
-        is_batch = node.for_each and task.batch is None
-        if self.max_steps is not None and (self._steps or 0) >= self.max_steps and not (is_batch or callee.is_nested):
+        is_call = not (callee.is_nested or (node.for_each and task.batch is None))
+        if self.max_steps is not None and is_call and self._steps >= self.max_steps:
             fault = f"The run reached max_steps={self.max_steps} before {task.name!r}."
             raise task.error(StepLimitError, f"{fault} Raise the limit, or go on with iterate().")
         try:
             ports = task.ports()
             if self.cursor.used_up:
                 self.cursor.refuse_used_up(task, ports)
-            if is_batch:
-                self.cursor.open_batch(task, ports)
-                self.attempts.begin_whole(task)
-            elif callee.is_nested:
-                self.cursor.enter(task, ports)
+            if not is_call:
+                (self.cursor.open_batch if node.for_each and task.batch is None else self.cursor.enter)(task, ports)
                 self.attempts.begin_whole(task)
         except Exception:
             task.reads = None
@@ -308,15 +302,15 @@ class Machine:
         # What a task opens ranks just after it, so it is still the first.
         heappop(self.cursor.ready)
         self.failed = None
-        if is_batch:
+        if not is_call and task.inner is None:
             return None
         trace = task.trace = Trace(task.frame.scope, node.facts, task.index, callee.func, self.run_uid, ports, time())
         if task.inquiry is not None:
             trace.replace_notes(task.inquiry.notes())
-        if not callee.is_nested:
+        if is_call:
             task.stage = "running"
             self.running[task] = trace
-            self._steps = (self._steps or 0) + 1
+            self._steps += 1
         if self.recorder is not None:
             trace.listener = self.on_note
             self.recorder.started(task, trace)
@@ -330,59 +324,48 @@ class Machine:
         func, ports = callee.func, trace.input_
         if func is None:
             return self._returned(task, trace, unwrap(ports))
-        is_plain = callee.is_plain and task.node.is_plain and not self._has_executor
         try:
-            if (
-                not is_plain
-                or self.recorder
-                or self.hooks
-                or drive.stream
-                or ATTACHED.get()
-                or EVERYWHERE
-                or self._within_budget
-            ):
-                if not is_plain:
-                    self.attempts.begin(task, callee, ports)
+            if not (callee.is_plain and task.node.is_plain) or self._has_executor:
+                self.attempts.begin(task, callee, ports)
+                output = self._call_watched(drive, task, trace, callee)
+            elif not drive.is_bare or self.hooks or EVERYWHERE or ATTACHED.get():
                 output = self._call_watched(drive, task, trace, callee)
             elif len(ports) == 1 and 0 in ports:
-                output = interruptibly(func, ports[0])
+                output = interruptibly_on(func, ports[0])
             else:
                 output = call(task, trace, callee, self.cursor.frame.instance, None, streams=False)
         except Outlived:
             raise
         except BaseException as error:
             trace.ended = time()
-            self._call_failed(drive.pool, task, trace, error)
+            self._call_failed(drive, task, trace, error)
             return None
-        if type(output) not in _NEVER_AWAITABLE and hasattr(type(output), "__await__"):
+        if type(output) not in NEVER_AWAITABLE and is_awaitable(output):
             self._call_went_on(task, callee)
             drive.pool.start(task, trace, output)
             return None
         trace.ended = time()
         if drive.pool.is_cancelled:
             return None
-        return self._returned(task, trace, output) if self._has_executor else self._complete(task, trace, output)
+        return self._returned(task, trace, output) if self._has_executor else self.complete(task, trace, output)
 
     def _call_watched(self, drive: Drive, task: Task, trace: Trace, callee: Callee) -> Any:
-        ports, hooked, limit = trace.input_, self._hook_wrappers, self._within_budget
-        attached = hooked or ATTACHED.get()
-        token = CURRENT_CALL.set(trace)
-        is_watched = self.recorder is not None or bool(EVERYWHERE)
+        wrappers, attached = drive.wrappers or (_ONLY_WATCH if EVERYWHERE else ()), ATTACHED.get()
+        token, output, attaching = CURRENT_CALL.set(trace), None, None
         drive.blocked_in.append(task)
-        output = None
         try:
-            is_bare = callee.is_plain and not (attached or limit or task.node.has_policy or self._has_executor)
-            if is_bare and len(ports) == 1 and 0 in ports:
-                output = watched(trace, callee.func, ports[0]) if is_watched else interruptibly(callee.func, ports[0])
-            elif is_bare and is_watched:
-                args, kwargs = as_arguments(ports)
-                output = watched(trace, partial(callee.func, *args, **kwargs))
+            is_bare = callee.is_plain and not (attached or task.node.has_policy or self._has_executor)
+            if is_bare and wrappers in ((), _ONLY_WATCH):
+                args, kwargs = as_arguments(trace.input_)
+                work = partial(callee.func, *args, **kwargs)
+                output = watched(trace, work) if wrappers else interruptibly(work)
             else:
-                is_wrapped = is_watched or limit or hooked
-                with setting(ATTACHED, (*ATTACHED.get(), *hooked, limit or Watch)) if is_wrapped else nullcontext():
-                    submit = self._submitter(task, callee)
-                    output = call(task, trace, callee, self.cursor.frame.instance, submit, streams=drive.stream)
+                attaching = ATTACHED.set(attached + wrappers) if wrappers else None
+                submit = self._submitter(task, callee) if self._has_executor else None
+                output = call(task, trace, callee, self.cursor.frame.instance, submit, streams=drive.stream)
         finally:
+            if attaching is not None:
+                ATTACHED.reset(attaching)
             CURRENT_CALL.reset(token)
             try:
                 drive.blocked_in.pop()
@@ -398,109 +381,13 @@ class Machine:
     def _call_went_on(self, task: Task, callee: Callee) -> None:
         """The call has given an awaitable, and the machine turns to other tasks."""
 
-    def _call_failed(self, pool: Pool, task: Task, trace: Trace, cause: BaseException) -> None:
-        """Raise, unless the node has a retry or its fallback left: then that is called for."""
-        if isinstance(cause, Asked):
-            self._wait_for_answer(task, trace, cause)
-            return
-        if isinstance(cause, CostLimitError) and self._drive is not None:
-            trace.error, self._drive.is_open = cause, False
-            self._over_budget.append(task)
-            return
-        failures, node, was_fallback = len(trace.failed_attempts) + 1, task.node.declared, bool(trace.handled_errors)
-        has_retry = failures <= (node.policy.retries or 0) and not was_fallback and not isinstance(cause, ShippingError)
-        if has_retry and isinstance(cause, Exception) and is_of(cause, node.retry_on or Exception):
-            trace.note("attempt", describe(cause))
-            self._undo_to_go_on(task, trace)
-            pool.start(task, trace, after(node.policy.delay(failures), _TRY_AGAIN))
-        elif node.fallback is not None and not was_fallback and is_recoverable(cause):
-            note_handled(trace, cause, task, None)
-            self._undo_to_go_on(task, trace)
-            self.arrived.appendleft(Outcome(task, trace, _TRY_AGAIN))
-        else:
-            self.failed, trace.error = task, failure(task, trace, cause)
-            raise trace.error
+    def _call_failed(self, drive: Drive, task: Task, trace: Trace, cause: BaseException) -> None:
+        try_again_or_raise(self, drive, task, trace, cause)
 
-    def _recover(self, drive: Drive, error: NodeError) -> Trace | bool:
-        """Go on by an error edge, or by the fallback of a nested graph. False if nothing handles the failure."""
-        failed = self.failed
-        if failed not in self.running or (handler := find_handler(failed, error)) is None:
-            return False
-        task, edge = handler
-        gone: list[Task] = []
-        if task is failed:
-            trace = self.running[task]
-            self._undo_to_go_on(task, trace)
-        else:
-            trace, gone = self._give_up_inside(drive, task, failed, error)
-        self._handled(failed, task, gone)
-        self.failed = trace.error = None
-        note_handled(trace, error, failed, edge)
-        if edge is not None:
-            task.caught, task.output = edge, carried_by(edge, error, trace.input_)
-            return self._complete(task, trace, None)
-        self.arrived.appendleft(Outcome(task, trace, _TRY_AGAIN))
-        return True
-
-    def _give_up_inside(self, drive: Drive, task: Task, failed: Task, error: NodeError) -> tuple[Trace, list[Task]]:
-        """Make of a batch or a nested graph one call that is still running."""
-        if self._over_budget:
-            self.failed = self._over_budget[0]
-            raise self.running[self.failed].error
-        self._throttle.release()
-        gone = give_up_inside(
-            task,
-            failed,
-            error,
-            cursor=self.cursor,
-            running=self.running,
-            pool=drive.pool,
-            attempts=self.attempts,
-            recorder=self.recorder,
-            hooks=self.hooks,
-        )
-        if drive.stopped_for in gone:
-            drive.stopped_for = None
-        is_new, trace = task.trace is None, self._trace_of_whole(task)
-        task.stage, task.trace, self.running[task] = "running", trace, trace
-        trace.input_, trace.ended, trace.listener = task.ports(), time(), self.on_note
-        for hook in self.hooks if is_new else ():
-            hook.before_step(trace)
-        return trace, gone
-
-    def _handled(self, failed: Task, handler: Task, gone: list[Task]) -> None:
+    def handled(self, failed: Task, handler: Task, gone: list[Task]) -> None:
         """The run goes on after a failure, without the tasks that are `gone`."""
 
-    def _undo_to_go_on(self, task: Task, trace: Trace) -> None:
-        self._undo_attempt(task, trace)
-        if self.recorder is not None:
-            trace.input_ = task.ports()
-
-    def _wait_for_answer(self, task: Task, trace: Trace, asked: Asked) -> None:
-        self._undo_attempt(task, trace)
-        del self.running[task]
-        task.reads, trace.error = None, Cancelled("The call waits for an answer.")
-        self.cursor.wait(task, Inquiry.after(asked, trace, task.inquiry))
-        self._throttle.finished(task)
-        if self.recorder is not None:
-            self.recorder.asked(task)
-        for hook in self.hooks:
-            hook.after_step(trace)
-
-    def _undo_attempt(self, task: Task, trace: Trace) -> None:
-        if trace.context is not None:
-            trace.context.revoke()
-        self.cursor.note_used_up(task, trace.input_)
-        contested = self.attempts.undo([task])
-        if self.recorder is not None:
-            self.recorder.attempt_failed(task, trace, contested)
-
-    def _stop_once_calls_are_back(self) -> None:
-        if all(trace.error or trace.ended != trace.started for trace in self.running.values()):
-            self.failed = self._over_budget[0]
-            raise self.running[self.failed].error
-
-    def _collect(self, pool: Pool, *, block: bool) -> None:
+    def collect(self, pool: Pool, *, block: bool) -> None:
         inbox = pool.inbox
         if block and not self.arrived:
             pool.block()
@@ -509,23 +396,15 @@ class Machine:
                 self.arrived.append(item)
 
     def _receive(self, drive: Drive, item: Delivery) -> Trace | Event | None:
-        if isinstance(item, Event):
-            return item
-        if isinstance(item, GiveUp):
-            if self.running:
-                hung = (task for task, trace in self.running.items() if trace.ended == trace.started)
-                raise self._abandoned(drive.pool, next(hung, next(iter(self.running))))
-            return None
-        if isinstance(item, HeldFailure):
-            self.failed = item.task
-            raise item.error
+        if type(item) is not Outcome:
+            return self._receive_news(drive, item)
         task, trace, output, error = item
         if task.stage == "gone":
             return None
         if error is not None:
-            self._call_failed(drive.pool, task, trace, error)
+            self._call_failed(drive, task, trace, error)
             return None
-        if output is _TRY_AGAIN:
+        if output is TRY_AGAIN:
             try:
                 self.cursor.refuse_used_up(task, trace.input_)
             except PortError as refusal:
@@ -535,7 +414,16 @@ class Machine:
             return self._call(drive, task, trace, callee)
         return self._returned(task, trace, output)
 
-    def _trace_of_whole(self, task: Task) -> Trace:
+    def _receive_news(self, drive: Drive, item: Delivery) -> Event | None:
+        if isinstance(item, HeldFailure):
+            self.failed = item.task
+            raise item.error
+        if isinstance(item, GiveUp) and self.running:
+            hung = (task for task, trace in self.running.items() if trace.ended == trace.started)
+            raise fail_as_abandoned(self, drive.pool, next(hung, next(iter(self.running))))
+        return item if isinstance(item, Event) else None
+
+    def trace_of_whole(self, task: Task) -> Trace:
         """A batch has none of its own, and nor has a nested graph that was opened in another turn or process."""
         func = task.frame.instance.callees[task.node.name].func
         return task.trace or Trace(
@@ -543,11 +431,11 @@ class Machine:
         )
 
     def _leave(self, task: Task) -> Trace:
-        trace = self._trace_of_whole(task)
+        trace = self.trace_of_whole(task)
         trace.ended = time()
-        return self._complete(task, trace, task.output)
+        return self.complete(task, trace, task.output)
 
-    def _complete(self, task: Task, trace: Trace, output: object) -> Trace:
+    def complete(self, task: Task, trace: Trace, output: object) -> Trace:
         """Write the state and commit the output, unless it leaves by an error edge. No condition has been asked yet."""
         node, cursor = task.node, self.cursor
         if task.caught is None:
@@ -577,7 +465,7 @@ class Machine:
             cursor.on_finish(task)
         cursor.finish(task)
         if node.has_policy:
-            self._throttle.finished(task)
+            self.throttle.finished(task)
         if self.recorder is not None:
             self.recorder.finished(task, trace)
         if self.hooks:
@@ -588,67 +476,26 @@ class Machine:
         return trace
 
     def _returned(self, task: Task, trace: Trace, output: object) -> Trace | None:
-        return self._complete(task, trace, output)
+        return self.complete(task, trace, output)
 
     def _wind_down(self, drive: Drive, error: BaseException | None, *, ends_run: bool) -> None:
-        """Leave nothing in flight: what has finished is committed, and the rest is ready to run again."""
-        pool, drive.gate = drive.pool, None
-        failed, was_abandoned = self.failed, pool.is_cancelled
+        drive.gate = None
         try:
-            if self.running:
-                pool.cancel(wait=True)
-                self._collect(pool, block=False)
-                self._keep_arrivals(was_abandoned)
-                self.failed = failed
-            self._throttle.release()
-            undone = self._put_back_running()
-            if self._over_budget and self.recorder is None:
-                self._paid |= {trace.name: EarlierCalls.of(trace) for _, trace in undone}
-            self._over_budget.clear()
-            contested = self.attempts.undo(list(self.attempts.open))
-            if self.recorder is not None and self.recorder.ownership.is_held and not was_abandoned:
-                self.recorder.stopped(undone, contested, failed, error)
+            undone = stop_calls(self, drive.pool, error)
             if drive.stream and error is None and not drive.has_ended:
                 self._drive = None
                 self.leave_turn()
-            for _, trace in undone:
+            for trace in undone:
                 for hook in self.hooks:
                     hook.after_step(trace)
         finally:
             self._drive, self.is_busy = None, False
             if self.recorder is not None:
                 self.recorder.ownership.release()
-            if ends_run and self._steps is not None:
-                self._steps = None
+            if ends_run and self._is_in_run:
+                self._is_in_run = False
                 for hook in self.hooks:
                     hook.after_run(self.cursor.frame.instance, error)
-
-    def _keep_arrivals(self, was_abandoned: bool) -> None:
-        while self.arrived:
-            item = self.arrived.popleft()
-            if was_abandoned or not isinstance(item, Outcome) or item.output is _TRY_AGAIN:
-                continue
-            if item.task.stage == "gone":
-                continue
-            try:
-                if isinstance(item.error, Asked):
-                    self._wait_for_answer(item.task, item.trace, item.error)
-                elif item.error is None:
-                    self._complete(item.task, item.trace, item.output)
-            except Exception:  # It is run again, and fails in its own turn.
-                continue
-
-    def _put_back_running(self) -> list[tuple[Task, Trace]]:
-        undone = list(self.running.items())
-        self.running.clear()
-        for task, trace in undone:
-            trace.error = trace.error or Cancelled("The call was cancelled.")
-            if trace.context is not None:
-                trace.context.revoke()
-            task.reads = None
-            self.cursor.note_used_up(task, trace.input_)
-            self.cursor.put_back(task)
-        return undone
 
 
 def _stream_note(pool: Pool, trace: Trace, kind: str, payload: object) -> None:

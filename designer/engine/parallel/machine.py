@@ -8,7 +8,7 @@ from designer.engine.drive import Drive
 from designer.engine.instance import Callee
 from designer.engine.machine import Machine
 from designer.engine.parallel.ordering import LocalOrder
-from designer.engine.parallel.pools import Delivery, HeldFailure, Outcome, Pool
+from designer.engine.parallel.pools import Delivery, HeldFailure, Outcome
 from designer.engine.parallel.workers import Workers
 from designer.engine.tasks import Task
 from designer.runs.budget import CostLimitError
@@ -17,11 +17,9 @@ from designer.runs.trace import Event, Trace
 
 
 class OrderedMachine(Machine):
-    _has_executor = True
-
     def __init__(self, workers: Workers, *options: Any) -> None:
         super().__init__(*options)
-        self._workers = workers
+        self._has_executor, self._workers = True, workers
         self._notes_counted: dict[Task, int] = {}
         self._order: LocalOrder | None = None
         """None between drives, and in a drive of one step, which nothing can overtake."""
@@ -50,7 +48,7 @@ class OrderedMachine(Machine):
                 or not order.holds_failure(HeldFailure(task, error))
             ):
                 raise
-            self._throttle.finished(task)
+            self.throttle.finished(task)
             self.failed = None
             return True
         return (order.in_turn(item) or True) if type(item) is Trace else item
@@ -58,17 +56,17 @@ class OrderedMachine(Machine):
     def _submitter(self, task: Task, callee: Callee) -> Submit | None:
         if not self._workers.takes(task, callee):
             return None
-        if self._within_budget and not self._workers.shares_memory:
+        if self.cost_limit.applies and not self._workers.shares_memory:
             # Another process cannot be stopped between its requests, and they are counted when it reports them.
-            trace = self.running[task]
-            if self.budget.is_used_up:
-                raise refusal_of(self.budget, trace)
+            trace, budget = self.running[task], self.cost_limit.budget
+            if budget.is_used_up:
+                raise refusal_of(budget, trace)
             self._notes_counted[task] = len(trace.notes)
         return self._workers.submit
 
     def _receive(self, drive: Drive, item: Delivery) -> Trace | Event | None:
         if isinstance(item, Outcome) and item.task in self._notes_counted:
-            self.budget.count(self.run_uid, item.trace.notes[self._notes_counted.pop(item.task) :])
+            self.cost_limit.budget.count(self.run_uid, item.trace.notes[self._notes_counted.pop(item.task) :])
         return super()._receive(drive, item)
 
     def _is_held(self, task: Task, callee: Callee) -> bool:
@@ -87,20 +85,20 @@ class OrderedMachine(Machine):
         if self._order and not self._workers.takes(task, callee):
             self._order.step_aside(task)
 
-    def _call_failed(self, pool: Pool, task: Task, trace: Trace, cause: BaseException) -> None:
-        super()._call_failed(pool, task, trace, cause)
+    def _call_failed(self, drive: Drive, task: Task, trace: Trace, cause: BaseException) -> None:
+        super()._call_failed(drive, task, trace, cause)
         if self._order and not trace.handled_errors:  # A fallback is called at once.
             self._order.step_aside(task)
 
-    def _handled(self, failed: Task, handler: Task, gone: list[Task]) -> None:
+    def handled(self, failed: Task, handler: Task, gone: list[Task]) -> None:
         if self._order:
             self._order.handled(failed, handler, gone)
 
     def _returned(self, task: Task, trace: Trace, output: object) -> Trace | None:
         if self._order and self._order.holds(Outcome(task, trace, output)):
-            self._throttle.finished(task)
+            self.throttle.finished(task)
             return None
-        return self._complete(task, trace, output)
+        return self.complete(task, trace, output)
 
     def _wind_down(self, drive: Drive, error: BaseException | None, *, ends_run: bool) -> None:
         if self._order:

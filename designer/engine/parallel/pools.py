@@ -12,9 +12,9 @@ from contextvars import Context, copy_context
 from functools import partial
 from queue import SimpleQueue
 from time import time
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from designer.engine.around import CURRENT_CALL
+from designer.engine.around import CURRENT_CALL, NEVER_AWAITABLE, resolved
 from designer.engine.tasks import Task
 from designer.interrupts import interruptibly
 from designer.runs.pauses import PAUSED_THREADS
@@ -142,11 +142,11 @@ class Pool:
 
     async def _await(self, task: Task, trace: Trace, awaitable: Awaitable[object]) -> None:
         CURRENT_CALL.set(trace)
-        output: Any = awaitable
         error = None
         try:
-            while hasattr(type(output), "__await__"):
-                output = await output
+            output = await awaitable
+            if type(output) not in NEVER_AWAITABLE:
+                output = await resolved(output)
         except BaseException as caught:  # Even SystemExit belongs to the caller's thread, not to the loop's.
             output, error = None, caught
         trace.ended = time()

@@ -5,6 +5,7 @@ Only the loop is set free. The run itself waits for that call as it would have, 
 
 from collections.abc import Awaitable, Generator
 from functools import partial
+from typing import Any
 
 from designer.engine.around import discard, wrapped
 from designer.engine.calling import Submit, needs_own_thread, on_thread
@@ -34,8 +35,10 @@ class _BlockingCall:
 
 
 class ThreadedMachine(Machine):
-    _has_executor = True
-    _blocking: _BlockingCall | None = None
+    def __init__(self, *options: Any) -> None:
+        super().__init__(*options)
+        self._has_executor = True
+        self._blocking: _BlockingCall | None = None
 
     def _submitter(self, task: Task, callee: Callee) -> Submit | None:
         submit, drive = super()._submitter(task, callee), self._drive
@@ -58,7 +61,7 @@ class ThreadedMachine(Machine):
     def _advance(self, drive: Drive) -> Trace | Event | bool:
         if (call := self._blocking) is None:
             return super()._advance(drive)
-        self._collect(drive.pool, block=False)
+        self.collect(drive.pool, block=False)
         # No other call's result is written to the state while this one may be reading it.
         for at, item in enumerate(self.arrived):
             if isinstance(item, Event):
