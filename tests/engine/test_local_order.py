@@ -22,7 +22,7 @@ class Shuffling(Executor):
 
     def __init__(self, seed, monkeypatch):
         self.waiting, self.most_waiting, pick = [], 0, random.Random(seed).randrange
-        collect = Machine._collect
+        collect = Machine.collect
 
         def finish_one_then_collect(machine, pool, *, block):
             if block and not machine.arrived and self.waiting:
@@ -30,7 +30,7 @@ class Shuffling(Executor):
                 future.set_result(call())
             collect(machine, pool, block=block)
 
-        monkeypatch.setattr(Machine, "_collect", finish_one_then_collect)
+        monkeypatch.setattr(Machine, "collect", finish_one_then_collect)
 
     def submit(self, func, /, *args):
         self.waiting.append((Future(), lambda: func(*args)))
