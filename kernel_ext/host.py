@@ -1,11 +1,15 @@
 """An IPython shell as the host. It knows which cell ran what, also from before this package was imported."""
 
 import asyncio
+import os
 import re
+import sys
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
 from threading import get_ident
 from typing import Any, TypeVar
 
@@ -17,6 +21,7 @@ from kernel_ext.capture import capture_output
 from kernel_ext.cell_numbers import number_compiled_cells
 from kernel_ext.evidence import failing_line, running_line
 from kernel_ext.interrupts import Interrupts
+from kernel_ext.revising import revise_cells
 
 T = TypeVar("T")
 
@@ -35,6 +40,10 @@ class IPythonHost(Host):
         shell.events.register("pre_run_cell", self._cell_starts)
         shell.events.register("post_run_cell", self._cell_ran)
         listen_outside_runs(self._request_is_sent)
+        revise_cells(shell, lambda cell: self.text_to_run(cell))
+        # Beside IPython's history, which has the text of every cell too. Each folder of notebooks has its own.
+        place = sha256(os.fsencode(shell.starting_dir)).hexdigest()[:16]
+        self.drafts_folder = Path(shell.ipython_dir, "designer", "unwritten", place)
 
     @property
     def namespace(self) -> dict[str, object]:
@@ -60,6 +69,16 @@ class IPythonHost(Host):
         name: str = self._shell.compile.cache(cell.text, cell.number or 0, raw_code=f"{cell.text}\n# edited")
         self._named[name] = cell
         return name
+
+    def is_rewritten_by_running(self, cell: Cell) -> bool:
+        """VS Code's id for a cell is its address. Its Interactive Window has no notebook file to write to."""
+        return re.match(r"vscode-notebook-cell:.*\.ipynb\b", cell.id or "") is not None
+
+    def rewrite_running_cell(self, cell: Cell, text: str) -> None:
+        self._shell.set_next_input(text, replace=True)
+        if not self.is_rewritten_by_running(cell):
+            advice = "This cell ran with your edits from the graph editor. If it does not show them, paste this over it"
+            print(f"{advice}:\n\n{text}", file=sys.stderr)
 
     def on_interrupt(self, callback: Callable[[], None]) -> Unsubscribe:
         return self._interrupts.subscribe(callback)

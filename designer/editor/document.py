@@ -66,10 +66,14 @@ class Document:
 
     @property
     def buffers(self) -> list[Buffer]:
-        """Every text that this editor has shown or changed."""
+        """Every text that this editor has shown or changed, and those of nested graphs with unwritten edits."""
         with self.lock:
             for buffer in (*self.shown.other_definitions(), *self.shown.linked):
                 self._use(buffer)
+            if needy := self.workspace.unwritten.needing_the_user():
+                for graph in self.graphs.with_nested(self.root):
+                    own = (graph.buffer, *graph.other_definitions(), *graph.linked)
+                    self._used |= dict.fromkeys(each for each in needy if each in own)
             return list(self._used)
 
     @property

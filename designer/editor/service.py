@@ -7,20 +7,24 @@ from designer.editor.code_pane import CodePane
 from designer.editor.document import Document
 from designer.editor.protocol.document import (
     ApplyEdits,
+    CannotWriteCells,
     CatchUp,
     CellsEdited,
     CellText,
     Crumb,
     DismissOvertaken,
     DocumentState,
+    LeftOver,
     Overtaken,
     ProblemView,
     SavePositions,
     SawCell,
+    SettleLeftOver,
     ShowPath,
     Undo,
 )
-from designer.editor.workspace.buffers import Buffer, CellBuffer, FileBuffer
+from designer.editor.workspace.buffers import Buffer, CellBuffer, FileBuffer, MissingSource
+from designer.editor.workspace.drafts import Draft
 from designer.editor.workspace.foreign import ForeignGraph, ForeignRoot
 from designer.editor.workspace.metadata import to_save, with_saved
 from designer.editor.workspace.not_run import UsedDefinitions
@@ -44,6 +48,8 @@ class DocumentService:
         channel.handle(SawCell, self._saw_cell)
         channel.handle(CatchUp, lambda _: None)
         channel.handle(DismissOvertaken, self._dismiss)
+        channel.handle(CannotWriteCells, self._cannot_write_cells)
+        channel.handle(SettleLeftOver, self._settle)
         channel.provide(DocumentState, self._state)
         document.subscribe(lambda: channel.touch(DocumentState))
 
@@ -63,6 +69,7 @@ class DocumentService:
                 text=page_text(graph.buffer.text),
                 readable=graph.is_readable,
                 read_only=graph.is_read_only,
+                source_missing=isinstance(graph.buffer, MissingSource),
                 library=graph.description.library if isinstance(graph, ForeignGraph) else None,
                 problems=[_problem_view(each) for each in problems_of(graphs, graph)],
                 cautions=[_problem_view(each) for each in cautions(graphs, graph)],
@@ -76,6 +83,15 @@ class DocumentService:
                 overtaken=[
                     Overtaken(label=each.label, text=each.overtaken) for each in buffers if each.overtaken is not None
                 ],
+                left_over=[
+                    LeftOver(id=draft.id, label=buffer.label, text=draft.text)
+                    for buffer, draft in self._left_over(buffers)
+                ],
+                written_by_running=any(
+                    self._workspace.host.is_rewritten_by_running(each.cell)
+                    for each in buffers
+                    if isinstance(each, CellBuffer)
+                ),
                 can_undo=document.can_undo(),
                 can_redo=document.can_undo(redo=True),
             )
@@ -103,9 +119,29 @@ class DocumentService:
             buffer = next((each for each in self._workspace.texts.cells if each.id == request.buffer), None)
             if buffer is None:
                 raise UsageError(f"The kernel has no cell {request.buffer}. Run the editor's cell again.")
+            self._workspace.unwritten.page_cannot_write = False
             self._workspace.texts.found_in_page(buffer, request.id)
             buffer.notes, buffer.metadata = with_saved(buffer.notes, request.notes), request.notes
             self._workspace.saw_cell(buffer, request.text)
+
+    def _cannot_write_cells(self, _request: CannotWriteCells) -> None:
+        with self._document.lock:
+            self._workspace.unwritten.page_cannot_write = True
+            self._workspace.unwritten.keep()
+
+    def _left_over(self, buffers: Iterable[Buffer]) -> list[tuple[CellBuffer, Draft]]:
+        cells = (each for each in buffers if isinstance(each, CellBuffer))
+        return [(buffer, draft) for buffer in cells for draft in self._workspace.unwritten.left_over(buffer)]
+
+    def _settle(self, request: SettleLeftOver) -> int | None:
+        with self._document.lock:
+            for buffer, draft in self._left_over(self._document.buffers):
+                if draft.id == request.id:
+                    clash = self._document.retype(buffer, draft.base, draft.text) if request.put_back else None
+                    self._workspace.unwritten.forget(draft)
+                    self._workspace.texts.mark_views_stale()
+                    return clash
+            return None
 
     def _dismiss(self, _request: DismissOvertaken) -> None:
         with self._document.lock:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from designer.errors import UsageError
@@ -50,7 +51,10 @@ def subscribe(callbacks: list[T], callback: T) -> Unsubscribe:
 
 
 class Host:
-    """A script or a test, in which no cell ever runs. `kernel_ext` extends it for IPython."""
+    """A script or a test, in which no cell ever runs. `kernel_ext` extends it for IPython and marimo."""
+
+    drafts_folder: Path | None = None
+    """Where to keep the edits that have not reached their cells."""
 
     def __init__(self) -> None:
         self.runs: list[Cell] = []
@@ -60,6 +64,8 @@ class Host:
         self.model_calls: dict[int, set[int]] = {}
         """By place in `runs`, the lines of the cell that were seen to call a model."""
         self.editing: Callable[[str], Editing | None] = lambda variable: None
+        self.text_to_run: Callable[[Cell], str] = lambda cell: cell.text
+        """Asked just before a cell runs."""
         self.running_cell: Cell | None = None
         self.open_cells: list[OpenCell] = []
         self._deleted: set[str] = set()
@@ -94,6 +100,13 @@ class Host:
         """A name to compile a cell's text under, by which tracebacks and `inspect` find that text."""
         return "<cell>"
 
+    def is_rewritten_by_running(self, cell: Cell) -> bool:
+        """Whether no page can write this cell, and `rewrite_running_cell` is known to."""
+        return False
+
+    def rewrite_running_cell(self, cell: Cell, text: str) -> None:
+        """Ask the notebook to replace the text of the cell whose run is just ending. It may not."""
+
     def before_cell(self, callback: Callable[[Cell], None]) -> Unsubscribe:
         return subscribe(self._before_cell, callback)
 
@@ -119,8 +132,12 @@ _PLAIN = Host()
 def current_host() -> Host:
     ipython = sys.modules.get("IPython")
     shell = ipython and ipython.get_ipython()
-    if not shell:
-        return _PLAIN
-    from kernel_ext.host import host_for
+    if shell:
+        from kernel_ext.host import host_for
 
-    return host_for(shell)
+        return host_for(shell)
+    if "marimo" in sys.modules:
+        from kernel_ext.marimo_host import marimo_host
+
+        return marimo_host() or _PLAIN
+    return _PLAIN

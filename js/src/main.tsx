@@ -5,6 +5,7 @@ import { render } from "preact";
 import { Editor, EditorContext } from "./editor";
 import { CellSync } from "./link/cells";
 import { Link } from "./link/link";
+import { marimoNotebook } from "./link/marimo";
 import type { Bundle, Model } from "./link/model";
 import { notebookOf, saverOf } from "./link/notebook";
 import { keepStillPicture } from "./link/stillPicture";
@@ -14,7 +15,7 @@ import { TablePage } from "./table/TablePage";
 import { Table } from "./table/table";
 
 function editorPage(link: Link, model: Model, closed: AbortSignal) {
-  const notebook = notebookOf(model);
+  const notebook = notebookOf(model) ?? marimoNotebook();
   const editor = new Editor(link, new CellSync(link, notebook, closed), closed);
   editor.refreshStillPicture = keepStillPicture(link, notebook, model.get("_id"), closed);
   return () => (

@@ -53,6 +53,14 @@ class Overtaken(PageMessage):
     text: str
 
 
+class LeftOver(PageMessage):
+    """Edits that never reached their cell and are not in the picture. `text` is the cell as they would have left it."""
+
+    id: str
+    label: str
+    text: str
+
+
 class NotRun(PageMessage):
     """Definitions that the graph uses, which have been typed in since the kernel ran them."""
 
@@ -95,7 +103,8 @@ class DocumentState(Topic):
     readable: bool
     """False while the text does not parse, and the picture is of the last one that did."""
     read_only: bool
-    """A ready-made graph, which has no source."""
+    """A graph with no source: a ready-made one, or one whose source is missing."""
+    source_missing: bool
     library: str | None
     """The name of the library whose graph it is, if that is another."""
     problems: list[ProblemView]
@@ -113,6 +122,9 @@ class DocumentState(Topic):
     """
     file_faults: list[str]
     overtaken: list[Overtaken]
+    left_over: list[LeftOver]
+    written_by_running: bool
+    """Running a cell is known to put its waiting edits into it."""
     can_undo: bool
     can_redo: bool
 
@@ -120,6 +132,17 @@ class DocumentState(Topic):
 class ApplyEdits(PageRequest[None]):
     version: int
     edits: list[Edit]
+
+
+class CannotWriteCells(PageRequest[None]):
+    """The page has no way to the notebook's cells."""
+
+
+class SettleLeftOver(PageRequest[int | None]):
+    """Put left-over edits back, or discard them. The reply is the line where they met a later change, if they did."""
+
+    id: str
+    put_back: bool
 
 
 class Undo(PageRequest[str | None]):

@@ -105,6 +105,9 @@ def _document(path: NodePath, crumbs: list[Crumb], library: str) -> DocumentStat
         own_cells=None,
         file_faults=[],
         overtaken=[],
+        left_over=[],
+        written_by_running=False,
+        source_missing=False,
         can_undo=False,
         can_redo=False,
     )

@@ -116,6 +116,21 @@ class AbsentSource(Buffer):
         raise self.refusal()
 
 
+class MissingSource(AbsentSource):
+    """Stands in for a block of the user's that is in no cell and no file, such as one that `exec` ran."""
+
+    def __init__(self, label: str) -> None:
+        text = f"# The source of {label} cannot be found, so it can be run and debugged, but not edited.\n"
+        Buffer.__init__(self, text, {}, "")
+        self.label = label
+
+    def refusal(self) -> EditError:
+        return EditError(
+            f"The source of {self.label} cannot be found, so it cannot be edited. "
+            "Editing needs its `with Define(...)` block in a cell or a file."
+        )
+
+
 class ForeignSource(AbsentSource):
     """Stands in for the code that builds another library's graph."""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
-from designer.editor.workspace.buffers import AbsentSource, Buffer
+from designer.editor.workspace.buffers import AbsentSource, Buffer, MissingSource
 from designer.editor.workspace.foreign import ForeignGraph, ForeignRoot
 from designer.editor.workspace.graphs import OpenGraph, ReadyMadeGraph
 from designer.editor.workspace.texts import OpenTexts, is_library
@@ -39,14 +39,14 @@ class OpenGraphs:
         if known := next((each for each in self.all if schema in each.schemas), None):
             return known
         if built.location and is_library(built.location.file):
-            return self._ready_made(schema)
-        buffer, text = self._text_of(built)
+            return self._read_only(schema, AbsentSource)
+        try:
+            buffer, text = self._text_of(built)
+        except SourceError:
+            buffer, text = None, ""
         block = _block_of(built, text)
         if buffer is None or block is None:
-            raise SourceError(
-                f"The source of the graph {built.name!r} cannot be found ({built.location}). "
-                "The editor needs a `with Define(...)` block in a cell or a file; draw() and Debugger need none."
-            )
+            return self._read_only(schema, MissingSource)
         if block.function is None:
             graph = self.in_text(buffer, block.variable or block.name)
         else:  # Each call of the function makes a graph of its own.
@@ -71,7 +71,7 @@ class OpenGraphs:
         return graph
 
     def inner(self, outer: OpenGraph, name: str) -> OpenGraph | None:
-        """The graph that a node runs. None if it runs none, and `SourceError` if its source cannot be found."""
+        """The graph that a node runs. None if it runs none, and `SourceError` if its text cannot be read."""
         if isinstance(outer, ForeignGraph):
             return outer.inner.get(name)
         node, built = outer.graph.nodes.get(name), outer.built
@@ -90,7 +90,7 @@ class OpenGraphs:
         return graph
 
     def nested_in(self, outer: OpenGraph) -> dict[str, OpenGraph]:
-        """By node, those of the nested graphs whose source can be found."""
+        """By node, those of the nested graphs whose text can be read."""
         found = {}
         for name in [name for name, node in outer.graph.nodes.items() if node.nested is not None]:
             with suppress(SourceError):
@@ -116,12 +116,12 @@ class OpenGraphs:
                     if schema := schema_in(value) if graph.is_read_only else as_schema(value):
                         self.of_schema(schema)
 
-    def _ready_made(self, schema: DiagramSchema) -> OpenGraph:
+    def _read_only(self, schema: DiagramSchema, stand_in: type[AbsentSource]) -> OpenGraph:
         """Known by its variable, so that a re-run cell's new agent takes the old one's place, and its paused run."""
         variable = self._variable_of(lambda value: schema_in(value) is schema)
-        graph = next((each for each in self.all if type(each) is ReadyMadeGraph and each.variable == variable), None)
+        graph = next((each for each in self.all if type(each.buffer) is stand_in and each.variable == variable), None)
         if graph is None:
-            self.all.append(graph := ReadyMadeGraph(self.texts, AbsentSource(variable or repr(schema.name)), None))
+            self.all.append(graph := ReadyMadeGraph(self.texts, stand_in(variable or repr(schema.name)), None))
         graph.adopt(schema, graph.buffer.text)
         return graph
 

@@ -12,6 +12,7 @@ from designer.editor.workspace.merging import merge
 from designer.editor.workspace.page_text import page_text
 from designer.editor.workspace.rebuilding import expire, is_outdated
 from designer.editor.workspace.texts import OpenTexts
+from designer.editor.workspace.unwritten import UnwrittenEdits
 from designer.source import Source, SourceError, SourceFile, StaleFileError
 from designer.source.host import Cell, Host
 
@@ -23,9 +24,11 @@ class Workspace:
         self.texts = OpenTexts(host)
         self.graphs = OpenGraphs(self.texts)
         self.history = UndoHistory()
+        self.unwritten = UnwrittenEdits(self.texts)
         self.host, self.lock = host, self.texts.lock
         self._running: CellBuffer | None = None
         host.editing = partial(editing_of, self.graphs)
+        host.text_to_run = self._text_to_run
         host.before_cell(self._cell_starts)
         host.after_cell(self._cell_ends)
 
@@ -53,6 +56,7 @@ class Workspace:
             }
             if not used.isdisjoint(texts) and is_outdated(self.graphs, graph):
                 expire(self.graphs, graph)
+        self.unwritten.keep()
         self.texts.mark_views_stale()
         return before
 
@@ -61,6 +65,7 @@ class Workspace:
         earlier = buffer.in_cell
         if buffer.saw(text):
             self._cell_wins(buffer, earlier)
+        self.unwritten.keep()
         self.texts.mark_views_stale()
 
     def look_at_disk(self, buffers: Iterable[Buffer]) -> list[Buffer]:
@@ -99,16 +104,21 @@ class Workspace:
             if graph.notes.unchecked and not graph.source.validates:
                 graph.note(unchecked=False)
 
+    def _text_to_run(self, cell: Cell) -> str:
+        with self.lock:
+            return self.unwritten.text_to_run(cell)
+
     def _cell_starts(self, cell: Cell) -> None:
         with self.lock:
-            buffer = self.texts.known_cell(cell) or self._pasted_into(cell)
+            buffer = self.unwritten.running or self.texts.known_cell(cell) or self._pasted_into(cell)
             self._running = buffer
             if buffer is None:
                 self.texts.mark_views_stale()
                 return
-            self.saw_cell(buffer, cell.text)
-            if not buffer.is_written:
-                self._cell_wins(buffer, cell.text)
+            if buffer is not self.unwritten.running:
+                self.saw_cell(buffer, cell.text)
+                if not buffer.is_written:
+                    self._cell_wins(buffer, cell.text)
             buffer.cell = cell
             buffer.has_run(cell.text)
 
@@ -123,6 +133,8 @@ class Workspace:
         with self.lock:
             self.graphs.follow_variables(self._running)
             self._running = None
+            if self.host.runs and self.host.running_cell is None:
+                self.unwritten.cell_ended(self.host.runs[-1])
             self.texts.names_changed()
 
 

@@ -28,6 +28,8 @@ export class CellSync {
     closed: AbortSignal,
   ) {
     this.state = link.topic("DocumentState");
+    // The kernel then looks after the edits. Only a lost reply rejects this.
+    if (!notebook) link.request("CannotWriteCells", {}).catch(() => {});
     const onCells = (_: unknown, change: { cellsChange?: unknown }) => change.cellsChange && this.soon();
     notebook?.changed.connect(onCells);
     const unsubscribe = this.state.subscribe(() => this.soon());

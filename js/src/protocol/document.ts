@@ -14,6 +14,9 @@ export interface BindingRef {
   index: number;
 }
 
+/** The page has no way to the notebook's cells. */
+export type CannotWriteCells = Record<string, never>;
+
 /** Does nothing. Once it is answered, the topics show every earlier request. */
 export type CatchUp = Record<string, never>;
 
@@ -59,6 +62,8 @@ export interface DocumentEvents {
 
 export interface DocumentRequests {
   ApplyEdits: [ApplyEdits, null];
+  CannotWriteCells: [CannotWriteCells, null];
+  SettleLeftOver: [SettleLeftOver, number | null];
   Undo: [Undo, string | null];
   ShowPath: [ShowPath, null];
   SavePositions: [SavePositions, null];
@@ -82,8 +87,9 @@ export interface DocumentState {
   text: string;
   /** False while the text does not parse, and the picture is of the last one that did. */
   readable: boolean;
-  /** A ready-made graph, which has no source. */
+  /** A graph with no source: a ready-made one, or one whose source is missing. */
   read_only: boolean;
+  source_missing: boolean;
   /** The name of the library whose graph it is, if that is another. */
   library: string | null;
   problems: ProblemView[];
@@ -98,6 +104,9 @@ export interface DocumentState {
   own_cells: string[] | null;
   file_faults: string[];
   overtaken: Overtaken[];
+  left_over: LeftOver[];
+  /** Running a cell is known to put its waiting edits into it. */
+  written_by_running: boolean;
   can_undo: boolean;
   can_redo: boolean;
 }
@@ -121,6 +130,13 @@ export interface ElementsIn {
 export interface KeyRef {
   type: "key";
   name: string;
+}
+
+/** Edits that never reached their cell and are not in the picture. `text` is the cell as they would have left it. */
+export interface LeftOver {
+  id: string;
+  label: string;
+  text: string;
 }
 
 export interface NodeRef {
@@ -184,6 +200,12 @@ export interface SawCell {
 export interface ScopeRef {
   type: "scope";
   index: number;
+}
+
+/** Put left-over edits back, or discard them. The reply is the line where they met a later change, if they did. */
+export interface SettleLeftOver {
+  id: string;
+  put_back: boolean;
 }
 
 export interface ShowPath {
