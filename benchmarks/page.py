@@ -1,5 +1,6 @@
 """What the user waits for in JupyterLab, timed in the page from the input event to the frame that shows it."""
 
+from functools import partial
 from statistics import median
 from typing import Any
 
@@ -197,3 +198,31 @@ def test_pause(open_notebook: Any) -> None:
         notebook.press("Restart", "paused", "Start")
     expect(notebook.message).to_have_text("Paused before Start")
     report("Pause acknowledged, during a blocking node", times)
+
+
+ROWS = """\
+with Define("rows", type="decision") as Rows:
+    V("answer", lambda n: f"Answer {n * 7919 % 10_000}", inputs=["Start"], outputs=["End"])
+rows = Rows.run_many(range(10_000), score=lambda row: row.input % 7, progress=False)"""
+
+
+def test_table(open_notebook: Any) -> None:
+    notebook = open_notebook(SETUP, ROWS, "rows")
+    table, sheet = notebook.page.locator("[data-results]"), "document.querySelector('.dz-sheet')"
+    expect(table.get_by_role("status")).to_contain_text("10,000 rows")
+    listen = f"new MutationObserver(look).observe({sheet}, {{ attributes: true, childList: true, subtree: true }})"
+
+    def shows(text: str, event: str, act: Any) -> float:
+        cells = f"[...{sheet}.querySelectorAll('[role=gridcell]')]"
+        return timed(notebook, event, act, listen, f"{cells}.some(cell => cell.title === '{text}')")
+
+    sort = table.get_by_role("button", name="output").click
+    orders = ["Answer 1000", "Answer 9999", "Answer 7919"]
+    report("Sorting 10,000 rows by their text", [shows(text, "click", sort) for text in orders * 3])
+    ends = [
+        ("9999", partial(table.get_by_role("grid").press, "End")),
+        ("Answer 0", partial(notebook.page.keyboard.press, "Home")),
+    ]
+    report("To the other end of 10,000 rows", [shows(text, "keydown", act) for text, act in ends * 4])
+    texts, fill = [f"Answer {n}" for n in range(5000, 5007)], table.get_by_role("searchbox").fill
+    report("Filtering 10,000 rows", [shows(text, "input", partial(fill, text)) for text in texts])

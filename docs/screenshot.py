@@ -104,3 +104,13 @@ def test_the_first_graph_of_the_language():
     names = {}
     exec(samples_of(DOCS / "language.md")[0], names)
     (IMAGES / "invoice.svg").write_text(to_svg(names["Invoice"].graph, direction="LR"))
+
+
+def test_table(open_notebook):
+    notebook = open_notebook(EXAMPLES["10-experiments"])
+    notebook.page.set_viewport_size({"width": 1100, "height": 1100})
+    table = notebook.page.locator("[data-results]").first
+    table.get_by_role("searchbox").fill("kettle")
+    expect(table.get_by_role("row")).to_have_count(6)
+    table.focus()
+    table.screenshot(path=IMAGES / "table.png")

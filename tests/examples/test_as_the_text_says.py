@@ -229,3 +229,11 @@ def test_uncommenting_the_model_line_asks_a_server(name, read, openai_server):
     openai_server.will(*REPLIES[name])
     read(name, change=lambda text: re.sub(r"^# (?=MODEL = )", "", text, flags=re.MULTILINE))
     assert [request["model"] for request in openai_server.requests] == ["gpt-4o-mini"] * len(REPLIES[name])
+
+
+def test_the_careful_prompt_mends_ten_tickets_and_spoils_one(read, kernel):
+    read("10-experiments")
+    short, careful = kernel.names["short"], kernel.names["careful"]
+    change = short.compare(careful)
+    assert len(short) == 30 and short.failure_counts == {("parse",): 5}
+    assert (len(change.better), len(change.worse)) == (10, 1)

@@ -7,7 +7,7 @@ from pydantic import Field
 from designer.editor.protocol import PageMessage, PageRequest, Topic
 
 Tone = Literal["plain", "good", "bad", "quiet"]
-ColumnKind = Literal["number", "word", "text"]
+ColumnKind = Literal["number", "word", "text", "long text"]
 
 
 class TableColumn(PageMessage):

@@ -1,13 +1,16 @@
 """What stands in one cell of a table: its text, and the number that it sorts by."""
 
+import re
 from collections.abc import Callable
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple
 
 from designer.editor.previews.inspector import freeze
 from designer.editor.previews.summary import inline
 from designer.editor.protocol.table import Tone
 
 LONGEST_TEXT = 4_000
+_NUMERAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class Cell(NamedTuple):
@@ -21,8 +24,8 @@ BLANK = Cell("")
 
 def value_cell(value: object) -> Cell:
     if type(value) is str:
-        return Cell(value)
-    number = value if isinstance(value, int | float) and value == value else None
+        return Cell(value, float(value) if _NUMERAL.fullmatch(value) else None)  # A CSV file has only text.
+    number: Any = value if isinstance(value, Real) and value == value else None
     return Cell(inline(freeze(value), LONGEST_TEXT), number)
 
 
@@ -35,7 +38,7 @@ def figure(number: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{figure(seconds * 1000)} ms" if seconds < 1 else f"{figure(seconds)} s"
+    return f"{figure(round(seconds * 1000, 2))} ms" if seconds < 1 else f"{figure(seconds)} s"
 
 
 def signed(number: float, spell: Callable[[float], str]) -> str:

@@ -59,8 +59,8 @@ def _columns(comparison: ResultsComparison, items: Sequence[_Sides]) -> Iterator
     yield Column("#", "number", lambda item: Cell(str(item.first.index), item.first.index, "quiet"))
     yield Column("change", "word", lambda item: Cell(item.verdict, tone=_VERDICT_TONES[item.verdict]))
     yield from (Column(name, "word", partial(_scores_cell, name)) for name in comparison.scores)
-    yield Column("input", "text", lambda item: value_cell(item.first.input))
-    yield from (Column(side, "text", partial(_output_cell, side)) for side in ("before", "after"))
+    yield Column("input", "long text", lambda item: value_cell(item.first.input))
+    yield from (Column(side, "long text", partial(_output_cell, side)) for side in ("before", "after"))
     for name in other_columns(item.first for item in items):
         yield Column(str(name), "text", partial(_data_cell, name))
     if _has_cost(comparison.cost):
@@ -91,7 +91,8 @@ def _change_cell(measure: Callable[[Row], float | None], spell: Callable[[float]
 
 def _totals(comparison: ResultsComparison) -> Iterator[TableTotal]:
     for name, change in comparison.scores.items():
-        yield _total(name, change, figure, wants_more=True)
+        of_some = f", over {counted(change.count, 'input')}" if change and change.count < len(comparison.pairs) else ""
+        yield _total(name + of_some, change, figure, wants_more=True)
     if (failures := comparison.failures) and (failures.before or failures.after):
         yield _total("failed", failures, lambda share: f"{figure(100 * share)}%")
     if _has_cost(comparison.cost):

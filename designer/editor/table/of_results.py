@@ -8,7 +8,9 @@ from designer.editor.previews.summary import counted
 from designer.editor.protocol.table import TableTotal, Tone
 from designer.editor.table.cells import BLANK, Cell, duration, figure, number_cell, value_cell
 from designer.editor.table.sheet import Column, Line, Sheet, other_columns
+from designer.engine import NodeError
 from designer.errors import describe
+from designer.graph.model import END, START
 from designer.runs.spending import Spending, dollars
 
 _STATUS_TONES: dict[str, Tone] = {"finished": "quiet", "waiting": "plain", "failed": "bad"}
@@ -33,7 +35,10 @@ def results_sheet(results: Results) -> Sheet:
 
 
 def output_cell(row: Row) -> Cell:
-    return value_cell(row.output) if row.error is None else Cell(describe(row.error), tone="bad")
+    if row.error is None:
+        return value_cell(row.output)
+    cause = row.error.__cause__ if isinstance(row.error, NodeError) else None
+    return Cell(f"{describe(cause or row.error)}{_where(row)}", tone="bad")
 
 
 def data_cell(name: str, row: Row) -> Cell:
@@ -49,18 +54,30 @@ def score_cell(name: str, row: Row) -> Cell:
     return number_cell(score, figure)
 
 
+def _where(row: Row) -> str:
+    return f" (at {'.'.join(row.failed_at)})" if row.failed_at else ""
+
+
+def _path_cell(row: Row) -> Cell:
+    return Cell(" → ".join(node for node in row.path if node not in (START, END)), tone="quiet")
+
+
+def _has_bill(spending: Spending) -> bool:
+    return bool(spending.spent or spending.tokens or spending.is_partial)
+
+
 def _columns(rows: Sequence[Row], totals: Totals) -> Iterator[Column]:
     yield Column("#", "number", lambda row: Cell(str(row.index), row.index, "quiet"))
     yield Column("status", "word", lambda row: Cell(row.status, tone=_STATUS_TONES[row.status]))
     yield from (Column(name, "number", partial(score_cell, name)) for name in totals.scores)
-    yield Column("input", "text", lambda row: value_cell(row.input))
-    yield Column("output", "text", output_cell)
+    yield Column("input", "long text", lambda row: value_cell(row.input))
+    yield Column("output", "long text", output_cell)
     yield from (Column(str(name), "text", partial(data_cell, name)) for name in other_columns(rows))
-    if totals.spending.calls:
+    if _has_bill(totals.spending):
         yield Column("cost", "number", lambda row: Cell(_cost(row.spending), row.cost))
         yield Column("tokens", "number", lambda row: number_cell(row.tokens, figure))
     yield Column("time", "number", lambda row: number_cell(row.seconds, duration))
-    yield Column("path", "text", lambda row: Cell(" → ".join(row.path), tone="quiet"))
+    yield Column("path", "text", _path_cell)
 
 
 def _totals(totals: Totals) -> Iterator[TableTotal]:
@@ -69,7 +86,7 @@ def _totals(totals: Totals) -> Iterator[TableTotal]:
         yield TableTotal(title=name, value=value, note=f"mean of {counted(totals.scored[name], 'row')}")
     yield TableTotal(title="failed", value=f"{totals.failed:,}", tone="bad" if totals.failed else "plain")
     for title, spending in (("cost", totals.spending), ("cost of judging", totals.judging)):
-        if spending.calls:
+        if _has_bill(spending):
             yield TableTotal(title=title, value=_cost(spending), note=counted(spending.tokens, "token"))
     if totals.rows:
         each = duration(totals.seconds / totals.rows)

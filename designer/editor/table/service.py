@@ -107,11 +107,11 @@ class TableService:
 
     def _describe(self, line: Line, side: str, place: str) -> OpenedRow:
         cells = list(zip(self._reader.sheet.columns, self._reader.cells(line), strict=True))
-        short = [f"{column.title} {cell.text}" for column, cell in cells[2:] if column.kind != "text" and cell.text]
+        short = [f"{column.title} {cell.text}" for column, cell in cells[2:] if "text" not in column.kind and cell.text]
         return OpenedRow(
             key=line.key,
             title=printable(" · ".join([f"Row {line.runs[side].index} ({place})", line.group, *short])),
-            texts=[(printable(each.title), _shown(cell, LONGEST_TEXT)) for each, cell in cells if each.kind == "text"],
+            texts=[(printable(each.title), _shown(cell, LONGEST_TEXT)) for each, cell in cells if "text" in each.kind],
             sides=[each for each in line.runs if each],
             side=side,
         )

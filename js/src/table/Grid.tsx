@@ -14,7 +14,8 @@ const BLOCK = 20;
 
 /** Every row has the same tracks, so their widths cannot depend on what is in them. */
 function trackOf({ kind, title }: TableColumn, at: number): string {
-  if (kind === "text") return "minmax(130px, 1fr)";
+  if (kind === "text") return "minmax(110px, 1fr)";
+  if (kind === "long text") return "minmax(150px, 2fr)";
   return `${Math.max(at === 0 ? 7 : kind === "word" ? 12 : 10, Math.min(title.length, 20) + 4)}ch`;
 }
 
@@ -33,9 +34,7 @@ export function Grid({ table, state }: { table: Table; state: TableState }) {
   useLayoutEffect(() => {
     if (!box.current || !page) return;
     const top = cursor * rowHeight;
-    const hasMoved = table.revealed !== cursor;
-    table.revealed = cursor;
-    box.current.scrollTop = hasMoved
+    box.current.scrollTop = table.followsCursor
       ? Math.min(top, Math.max(table.scrollTop, top - (inView - 1) * rowHeight))
       : table.scrollTop;
   }, [cursor, query, page === undefined]);
@@ -45,7 +44,7 @@ export function Grid({ table, state }: { table: Table; state: TableState }) {
     const row = page?.rows[cursor - page.offset];
     const moves = { ArrowUp: -1, ArrowDown: 1, PageUp: -inView, PageDown: inView, Home: -total, End: total };
     const move = (moves as Record<string, number>)[event.key];
-    if (move !== undefined) table.cursor.value = Math.max(0, Math.min(total - 1, table.cursor.value + move));
+    if (move !== undefined) table.moveTo(Math.max(0, Math.min(total - 1, table.cursor.value + move)));
     else if (event.key === "Enter" && row) void table.open({ key: row.key });
     else return;
     event.preventDefault();
@@ -62,6 +61,7 @@ export function Grid({ table, state }: { table: Table; state: TableState }) {
         aria-rowcount={total + 1}
         aria-activedescendant={page?.rows[cursor - page.offset] && `${id}-${cursor}`}
         tabIndex={0}
+        data-lines={state.lines}
         style={{
           "--tracks": state.columns.map(trackOf).join(" "),
           "--lines": state.lines,
@@ -71,6 +71,8 @@ export function Grid({ table, state }: { table: Table; state: TableState }) {
         onKeyDown={onKeyDown}
         onScroll={({ currentTarget }) => {
           table.scrollTop = currentTarget.scrollTop;
+          const fromTop = Math.round(table.cursor.value - table.scrollTop / rowHeight);
+          table.followsCursor = fromTop >= 0 && fromTop < inView;
           offset.value = offsetAt(table.scrollTop);
         }}
       >

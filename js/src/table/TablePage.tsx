@@ -106,7 +106,7 @@ function Opened({ table, row }: { table: Table; row: OpenedRow }) {
         <div class="dz-joined">
           {row.sides.map((each) => (
             <Button key={each} aria-pressed={each === side} onClick={() => table.open({ key, side: each })}>
-              Run {each}
+              The run {each}
             </Button>
           ))}
         </div>

@@ -11,8 +11,8 @@ export class Table {
   readonly showsFlow = signal(true);
   readonly refusal = signal<string | null>(null);
   scrollTop = 0;
-  /** The cursor that was last scrolled into view. */
-  revealed = 0;
+  /** False once the user has scrolled away from the cursor. */
+  followsCursor = true;
 
   constructor(readonly link: Link) {
     this.state = link.topic("TableState");
@@ -20,8 +20,13 @@ export class Table {
 
   ask(change: TableQuery): void {
     this.scrollTop = 0;
-    this.cursor.value = 0;
+    this.moveTo(0);
     this.query.value = { ...this.query.value, ...change };
+  }
+
+  moveTo(place: number): void {
+    this.followsCursor = true;
+    this.cursor.value = place;
   }
 
   /** Ascending, then descending, then as the rows came. */
@@ -42,7 +47,7 @@ export class Table {
 
   async open(request: Omit<OpenRow, "query">): Promise<void> {
     const place = await this.attempt(this.link.request("OpenRow", { ...request, query: this.query.value }));
-    this.cursor.value = place ?? this.cursor.value;
+    if (place !== undefined) this.moveTo(place);
   }
 
   async close(): Promise<void> {
