@@ -85,6 +85,7 @@ def _progress_shown(results: Results) -> Iterator[None]:
         results.listen(show)
         if in_notebook():
             results._ipython_display_()
+            bar.unpause()  # The time that it took to load the table is not the rows'.
         yield
 
 

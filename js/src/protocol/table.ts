@@ -63,7 +63,7 @@ export interface TableCell {
 
 export interface TableColumn {
   title: string;
-  kind: "number" | "word" | "text";
+  kind: "number" | "word" | "text" | "long text";
 }
 
 export interface TablePage {
