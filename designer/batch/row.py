@@ -16,8 +16,26 @@ ONLY_SCORE = "score"
 """The name of a scorer that was given by itself, and not in a dict."""
 
 
+class Costed:
+    spending: Spending
+    judging: Spending
+
+    @property
+    def cost(self) -> float | None:
+        """In dollars. None if some price is unknown; `spending` then has the known part, and the `gaps`."""
+        return None if self.spending.is_partial else self.spending.spent
+
+    @property
+    def judge_cost(self) -> float | None:
+        return None if self.judging.is_partial else self.judging.spent
+
+    @property
+    def tokens(self) -> int:
+        return self.spending.tokens
+
+
 @dataclass(frozen=True)
-class Row:
+class Row(Costed):
     """How one input fared. A row that is "waiting" has `questions`, and its `output` is the first one's value."""
 
     index: int
@@ -53,24 +71,7 @@ class Row:
             return self.score
         return {} if self.score is None else {ONLY_SCORE: self.score}
 
-    @property
-    def cost(self) -> float | None:
-        """In dollars. None if the price of some call is unknown; `spending.gaps` then says why."""
-        return known_cost(self.spending)
-
-    @property
-    def judge_cost(self) -> float | None:
-        return known_cost(self.judging)
-
-    @property
-    def tokens(self) -> int:
-        return self.spending.tokens
-
     def debug(self) -> Debugger:
         """This row's own run, with all its steps, where it stopped. Nothing is run. `Designer` shows it."""
         assert self._open is not None
         return self._open()
-
-
-def known_cost(spending: Spending) -> float | None:
-    return None if spending.is_partial else spending.spent

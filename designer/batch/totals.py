@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from designer.batch.row import Row, known_cost
+from designer.batch.row import Costed, Row
 from designer.runs.spending import NOTHING, Spending
 
 
 @dataclass(frozen=True)
-class Totals:
+class Totals(Costed):
     rows: int
     finished: int
     waiting: int
@@ -45,16 +45,3 @@ class Totals:
     def score(self) -> float | None:
         """The mean of the first scorer."""
         return next(iter(self.scores.values()), None)
-
-    @property
-    def cost(self) -> float | None:
-        """In dollars. None if some price is unknown; `spending.spent` has the part that is known."""
-        return known_cost(self.spending)
-
-    @property
-    def judge_cost(self) -> float | None:
-        return known_cost(self.judging)
-
-    @property
-    def tokens(self) -> int:
-        return self.spending.tokens
