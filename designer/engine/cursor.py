@@ -45,6 +45,7 @@ class Cursor:
         """Nested nodes whose graph has ended, and which have still to write state and be traced."""
         self.waiting: dict[Task, None] = {}
         """The tasks that have asked a question, while the rest of the turn goes on."""
+        self._waiting_by_name: dict[str, Task] = {}
         self.inner_turns: dict[Instance, Turn] = {}
         """Kept back until the turn ends, so that a failed run leaves every level as it was."""
         self.known_routes: dict[tuple[Address, str], str] = {}
@@ -100,6 +101,11 @@ class Cursor:
         task.stage, task.trace, task.inquiry = "waiting", None, inquiry
         self.waiting[task] = None
         self.touch(task)
+
+    def waiting_task(self, name: str) -> Task | None:
+        if self._waiting_by_name.get(name) not in self.waiting:
+            self._waiting_by_name = {task.name: task for task in self.waiting}
+        return self._waiting_by_name.get(name)
 
     def wake(self, task: Task) -> None:
         del self.waiting[task]

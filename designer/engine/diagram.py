@@ -19,7 +19,7 @@ from designer.engine.parallel.machine import OrderedMachine
 from designer.engine.parallel.pools import Pool
 from designer.engine.parallel.threaded import ThreadedMachine, ThreadedOrderedMachine
 from designer.engine.parallel.workers import Workers
-from designer.engine.questions import close_questions, first_question, give_answer, waiting_questions
+from designer.engine.questions import close_questions, first_question, give_answer, question_named, waiting_questions
 from designer.engine.recording.snapshots import dump_plain, load_plain
 from designer.engine.streams import AsyncStream, Stream
 from designer.errors import DesignerError, UsageError, choices
@@ -28,7 +28,7 @@ from designer.graph.ports import Ports, as_ports
 from designer.interrupts import uninterrupted
 from designer.runs.address import NodeName, NodePath
 from designer.runs.budget import Budget
-from designer.runs.question import Question, question_meant
+from designer.runs.question import Question
 from designer.runs.trace import Event, Trace
 from designer.state.access import is_computed, read_key, write_key
 from designer.state.patches import PatchFormat, apply_patch
@@ -189,7 +189,8 @@ class Diagram(Instance):
             self.machine.interrupt()
         with self._owning():
             self._save_refused()
-            asked, cursor = question_meant(self.questions, question), self.cursor
+            self.has_next()
+            asked, cursor = question_named(self, self.cursor, question), self.cursor
             checked_answer(value, asked.type)
             if cursor is None or cursor.is_over:
                 self._started(value, None)

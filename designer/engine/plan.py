@@ -38,7 +38,7 @@ class EdgePlan:
     route: Route
     """As it is taken in the outermost graph."""
     is_whole: bool
-    """It gives port 0 the whole output, as most edges do, which needs no call of `deliver`."""
+    """All that its target gets is the whole output on port 0, as is usual. That needs no call of `deliver`."""
     on_error: ErrorTypes | None = None
 
 
@@ -55,6 +55,14 @@ class WritePlan(NamedTuple):
 
 
 class NodePlan:
+    __slots__ = (
+        *("conditional", "declared", "default", "either_or", "error_edges", "facts", "for_each", "forks"),
+        *("has_choice", "has_policy", "in_flow", "incoming", "is_break", "is_end", "is_plain", "joins"),
+        *("keys_by_port", "keys_passed_on", "may_fail", "may_move_secrets", "name", "outermost_address", "outgoing"),
+        *("output_parts", "policy", "rank", "reaches_deep", "read_keys", "read_parts", "read_usage", "reads"),
+        *("releases", "state_usage", "writes"),
+    )
+
     def __init__(self, graph: Graph, node: Node, order: int) -> None:
         incoming = graph.incoming[node.name]
         outgoing = [edge for edge in graph.outgoing[node.name] if edge.on_error is None]
@@ -160,7 +168,7 @@ class Plan:
         test = _test(edge)
         is_choice = edge.kind == "decision" and sum(e.on_error is None for e in self.graph.outgoing[edge.source]) > 1
         why = test.label if test else "else" if is_choice else ""
-        is_whole = edge.mapping == DEFAULT_MAPPING and not source.for_each
+        is_whole = edge.mapping == DEFAULT_MAPPING and not source.for_each and not target.reads
         link = EdgePlan(edge.source, target, deliver, test, why, Route(ROOT, edge.source, edge.target, why), is_whole)
         source.outgoing.append(link)
         target.incoming[edge.source] = link

@@ -11,7 +11,7 @@ from designer.engine.instance import Instance, Turn
 from designer.engine.tasks import Task
 from designer.graph.ports import as_ports
 from designer.runs.address import Address
-from designer.runs.question import Question
+from designer.runs.question import Question, question_meant
 from designer.values.copying import copy_value
 
 
@@ -21,6 +21,15 @@ def waiting_questions(root: Instance, cursor: Cursor | None) -> list[Question]:
         return [_question_of(root, task) for task in sorted(cursor.waiting.copy(), key=_declared_place)]
     path = tuple(each.turn.start for _, each in root.lasting() if each.turn.start is not None)
     return [Question(_next_id(root, Address.of(path)), Address.of(path), root.turn.output)] if path else []
+
+
+def question_named(root: Instance, cursor: Cursor | None, named: Question | str | None) -> Question:
+    """The one that an answer is for. With an id that waits, the others are not looked at."""
+    wanted = named.id if isinstance(named, Question) else named
+    task = cursor.waiting_task(wanted.rpartition(":")[0]) if cursor is not None and isinstance(wanted, str) else None
+    if task is not None and (question := _question_of(root, task)).id == wanted:
+        return question
+    return question_meant(waiting_questions(root, cursor), named)
 
 
 def first_question(root: Instance, cursor: Cursor) -> Question:
@@ -34,8 +43,8 @@ def close_questions(root: Instance, questions: Iterable[Question]) -> None:
 
 
 def give_answer(cursor: Cursor, question: Question, value: object) -> None:
-    task = next(each for each in cursor.waiting if each.address == question.address)
-    assert task.inquiry is not None
+    task = cursor.waiting_task(str(question.address))
+    assert task is not None and task.inquiry is not None
     if task.inquiry.is_break:
         # An item of a batch has what its node reads from the state among its own ports.
         from_state = set(task.node.facts.state_ports).difference(task.node.for_each)

@@ -127,9 +127,10 @@ class Task:
 
         With `reads`, the state is not read, and keys missing from them deliver nothing.
         """
-        node, link = self.node, self.via
-        if link is not None and link.is_whole and not node.reads and not self.extra:
+        link = self.via
+        if link is not None and link.is_whole and self.extra is None:
             return {0: self.value}
+        node = self.node
         ports: Ports = {} if self.given is None else dict(self.given)
         try:
             if link is not None:

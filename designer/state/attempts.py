@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import count
+from itertools import count, repeat
 from math import inf
 from operator import itemgetter
 from threading import RLock
@@ -21,6 +21,8 @@ from designer.values.shapes import Shape, attributes_of, model_tables, shape_of,
 from designer.values.walking import PLAIN, inside, within
 
 _ABSENT = object()
+_KEY_BY_KEY = object()
+"""Marks a step back for many keys, which is told the contested ones and leaves them out."""
 _clock = count()
 
 
@@ -66,7 +68,7 @@ class Attempt:
         self._kept: set[Hashable] = set()
         self._handed_out: dict[int, object] = {}
         """Through these values it also reaches whatever another call puts into them later."""
-        self._steps_back: list[tuple[int, Hashable, Callable[[], object]]] = []
+        self._steps_back: list[tuple[int, Hashable, Callable[..., object]]] = []
 
     def keep(self, values: Iterable[object]) -> None:
         """Note what these values hold, outermost first. A container that does not fit is not entered."""
@@ -116,8 +118,7 @@ class Attempt:
             if 0 < self._whole_room < _size(state, "model"):
                 self.too_large.append(state)
                 return
-            before = stored_values(state)
-            hidden = hidden_names(type(state))
+            before, hidden = stored_values(state), hidden_names(type(state))
             self.replaced(state, before, before, state.__pydantic_fields_set__)
             self.keep([value for key, value in before.items() if key not in hidden] if hidden else before.values())
             self.on_undo(partial(_drop_others, state, before), id(state))
@@ -133,7 +134,10 @@ class Attempt:
             if kind == "code":
                 self.exposing(state)
             else:
-                self._replacing(state, key, old, key in state.__pydantic_fields_set__)
+                self.touched.add(id(state))
+                self.on_undo(
+                    partial(_rebind, state, key, old, key in state.__pydantic_fields_set__), key_of(state, key)
+                )
             if kind == "append" and isinstance(old, list):
                 self.on_undo(partial(old.__delitem__, slice(len(old), None)), id(old))
             elif kind == "setter":
@@ -149,16 +153,12 @@ class Attempt:
         self, state: BaseModel, keys: Iterable[str], before: Mapping[str, object], were_set: Collection[str]
     ) -> None:
         hidden = hidden_names(type(state))
+        keys = [key for key in keys if key not in hidden] if hidden else list(keys)
+        step_back = partial(_rebind_each, state, keys, before, set(were_set))
         with self._lock:
+            self._steps_back.append((next(_clock), _KEY_BY_KEY, step_back))
             self.touched.add(id(state))
-            for key in keys:
-                if key not in hidden:
-                    self._replacing(state, key, before.get(key, _ABSENT), key in were_set)
-
-    def _replacing(self, state: BaseModel, key: str, old: object, was_set: bool) -> None:
-        of = key_of(state, key)
-        self._steps_back.append((next(_clock), of, partial(_rebind, state, key, old, was_set)))
-        self.touched.update((id(state), of))
+            self.touched.update(zip(repeat(id(state)), keys))
 
     def end(self, *, is_final: bool = True) -> None:
         """Unless it `is_final`, it can still be undone with the batch or nested graph that it is part of."""
@@ -182,7 +182,9 @@ class Attempt:
         shared = (value for each in beside for at, value in each._handed_out.items() if at in contested)
         contested |= self.touched.intersection(id(value) for value, _ in within(shared)) if contested else set()
         for _, of, step_back in reversed(self._steps_back):
-            if of not in contested:
+            if of is _KEY_BY_KEY:
+                step_back(contested)
+            elif of not in contested:
                 step_back()
         return contested
 
@@ -324,6 +326,14 @@ def _rebind(state: BaseModel, key: str, value: object, was_set: bool) -> None:
         put(state, key, value)
     if not was_set:
         state.model_fields_set.discard(key)
+
+
+def _rebind_each(
+    state: BaseModel, keys: list[str], before: Mapping[str, object], were_set: set[str], contested: set[Hashable]
+) -> None:
+    for key in reversed(keys):
+        if key_of(state, key) not in contested:
+            _rebind(state, key, before.get(key, _ABSENT), key in were_set)
 
 
 def _drop_others(state: BaseModel, keys: Iterable[str]) -> None:
