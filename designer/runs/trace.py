@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from designer.graph.mapping import Port
@@ -99,6 +100,9 @@ class NodeFacts(NamedTuple):
     state_ports: tuple[Port, ...] = ()
 
 
+_address = lru_cache(maxsize=4096)(Address.inner)
+
+
 class Trace:
     """`input_` and `output` are the live objects. Ids and datetimes are made when first asked for."""
 
@@ -162,7 +166,7 @@ class Trace:
 
     @property
     def address(self) -> Address:
-        return Address((*self.scope, (self.facts.name, self.index)))
+        return _address(self.scope, self.facts.name, self.index)
 
     @property
     def path(self) -> NodePath:

@@ -21,7 +21,7 @@ from designer.engine.recording.slots import (
 )
 from designer.engine.tasks import Task
 from designer.runs.address import Address
-from designer.runs.stored import STATE_KINDS, Slot
+from designer.runs.stored import STATE_KINDS, Slot, TaskRecord
 from designer.state.access import accessor
 from designer.state.context import Usage
 from designer.state.model import drop, put, stored_values
@@ -121,13 +121,7 @@ class Capture:
             record = None if task.stage == "gone" else task_record(task)
             if record is not None:
                 slot = Slot.of("task", task.address)
-                if self.latest_output is not None and self.latest_output[0] is task and "output" in record:
-                    # A call that has just ended is news, whatever the slot held.
-                    record["output"], self.latest_output, old = self.latest_output[1], None, None
-                else:
-                    old = self.slots.get(slot)
-                new = self.tracker.freeze_once(record, old)
-                self._set(slot, self._by_parts(record, old) if new.shape == "graph" else new)
+                self._set(slot, self._frozen_task(task, record, slot))
             elif task.batch is not None or task.frame.tasks.get(task.node.name, task) is task:
                 self._set(Slot.of("task", task.address), None)
             if record is not None and "reads" in record:
@@ -166,6 +160,14 @@ class Capture:
                 self._set(slot, frozen)
                 if cursor is not None and slot.kind == "state":
                     cursor.forget_reads(instance, [str(slot.name)])
+
+    def _frozen_task(self, task: Task, record: TaskRecord, slot: Slot) -> Frozen:
+        if (latest := self.latest_output) is not None and latest[0] is task and "output" in record:
+            record["output"], self.latest_output = latest[1], None
+            if len(record) == 2:  # As after nearly every step.
+                return Frozen("dict", dict, ("stage", record["stage"], "output", latest[1].piece))
+        new = self.tracker.freeze_once(record, old := self.slots.get(slot))
+        return self._by_parts(record, old) if new.shape == "graph" else new
 
     def _follow_fresh(self, task: Task, cursor: Cursor | None) -> None:
         if task.inner is not None and task.stage == "open":
