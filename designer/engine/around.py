@@ -56,16 +56,19 @@ def around_condition(wrapper: ConditionWrapper) -> Iterator[None]:
 
 def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False) -> Callable[[], object]:
     """The work with what is attached around it. If nothing is, the work itself."""
-    if not (wrappers := ATTACHED.get()):
-        return work
-    blocks = (_Detached, *wrappers)
+    return partial(call_within, wrappers, trace, work, is_async) if (wrappers := ATTACHED.get()) else work
 
-    def run() -> object:
+
+def call_within(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object], is_async: bool) -> object:
+    """What is attached to a run does not pass on to the runs that its nodes make."""
+    attached, around_conditions = ATTACHED.set(()), AROUND_CONDITION.set(None)
+    try:
         # Calling an async function runs none of its code.
-        output: Any = work() if is_async else _call_within(blocks, trace, work)
-        return _WrappedAwaitable(output, partial(_entered, blocks, trace)) if is_awaitable(output) else output
-
-    return run
+        output: Any = work() if is_async else _nested(wrappers, trace, work)
+    finally:
+        AROUND_CONDITION.reset(around_conditions)
+        ATTACHED.reset(attached)
+    return _WrappedAwaitable(output, partial(_entered, wrappers, trace)) if is_awaitable(output) else output
 
 
 def watched(trace: Trace, work: Callable[[], object]) -> object:
@@ -73,7 +76,7 @@ def watched(trace: Trace, work: Callable[[], object]) -> object:
     with Watch(trace):
         output: Any = interruptibly(work)
     if is_awaitable(output):
-        return _WrappedAwaitable(output, partial(_entered, (_Detached, Watch), trace))
+        return _WrappedAwaitable(output, partial(_entered, (Watch,), trace))
     return output
 
 
@@ -100,27 +103,16 @@ def discard(output: object) -> None:
         output.close()
 
 
-class _Detached:
-    """What is attached to a run does not pass on to the runs that its nodes make."""
-
-    def __init__(self, _: Trace) -> None: ...
-
-    def __enter__(self) -> None:
-        self._attached, self._around_condition = ATTACHED.set(()), AROUND_CONDITION.set(None)
-
-    def __exit__(self, *exception: object) -> None:
-        AROUND_CONDITION.reset(self._around_condition)
-        ATTACHED.reset(self._attached)
-
-
-def _call_within(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object]) -> object:
+def _nested(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object]) -> object:
     """An `ExitStack` would take longer than the rest of the step."""
     with wrappers[0](trace):
-        return _call_within(wrappers[1:], trace, work) if len(wrappers) > 1 else work()
+        return _nested(wrappers[1:], trace, work) if len(wrappers) > 1 else work()
 
 
 def _entered(wrappers: tuple[CallWrapper, ...], trace: Trace) -> ExitStack:
     with ExitStack() as stack:
+        stack.callback(ATTACHED.reset, ATTACHED.set(()))
+        stack.callback(AROUND_CONDITION.reset, AROUND_CONDITION.set(None))
         for wrapper in wrappers:
             stack.enter_context(wrapper(trace))
         return stack.pop_all()

@@ -7,7 +7,7 @@ from heapq import heappop
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import ATTACHED, CURRENT_CALL, NEVER_AWAITABLE, discard, is_awaitable, watched
+from designer.engine.around import ATTACHED, CURRENT_CALL, NEVER_AWAITABLE, call_within, discard, is_awaitable, watched
 from designer.engine.calling import Submit, call
 from designer.engine.catching import fallback_of
 from designer.engine.cost_limit import CostLimit, within_budget
@@ -354,11 +354,13 @@ class Machine:
         token, output, attaching = CURRENT_CALL.set(trace), None, None
         drive.blocked_in.append(task)
         try:
-            is_bare = callee.is_plain and not (attached or task.node.has_policy or self._has_executor)
-            if is_bare and wrappers in ((), _ONLY_WATCH):
+            if callee.is_plain and not (task.node.has_policy or self._has_executor):
                 args, kwargs = as_arguments(trace.input_)
                 work = partial(callee.func, *args, **kwargs)
-                output = watched(trace, work) if wrappers else interruptibly(work)
+                if attached or wrappers not in ((), _ONLY_WATCH):
+                    output = call_within(attached + wrappers, trace, partial(interruptibly, work), callee.is_async)
+                else:
+                    output = watched(trace, work) if wrappers else interruptibly(work)
             else:
                 attaching = ATTACHED.set(attached + wrappers) if wrappers else None
                 submit = self._submitter(task, callee) if self._has_executor else None
