@@ -34,7 +34,7 @@ test: install
 
 # The main job on the wheel, in a new environment that has Colab's versions and Voilà. The browser is Firefox, if there
 # is one. That environment's packages come first for pytest too, so it gets the same IPython, and a Playwright for Firefox.
-test-wheel: $(VENV)/wheel/.installed
+test-wheel: install $(VENV)/wheel/.installed
 	cd $(VENV)/wheel && bin/designer check lib/*/site-packages/designer/cli/support_triage.ipynb
 	DESIGNER_TEST_PYTHON=$(abspath $(VENV))/wheel/bin/python \
 	DESIGNER_FIREFOX="$${DESIGNER_FIREFOX-$$(command -v firefox-esr || command -v firefox)}" \
