@@ -11,7 +11,7 @@ Reply = TypeVar("Reply")
 
 
 class PageMessage(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Topic(PageMessage):

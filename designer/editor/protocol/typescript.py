@@ -1,12 +1,15 @@
 """Write the protocol's TypeScript types: ``python -m designer.editor.protocol.typescript FOLDER [--check]``."""
 
+import ast
 import inspect
 import json
 import pkgutil
 import re
 import sys
 from collections import defaultdict
+from functools import cache
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType, NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
@@ -36,6 +39,19 @@ def _area(module: str) -> str:
 def _comment(text: str | None, indent: str = "") -> str:
     summary = " ".join((text or "").split("\n\n")[0].split()).replace("*/", "* /")
     return f"{indent}/** {summary} */\n" if summary else ""
+
+
+@cache
+def _field_docs(module: str) -> dict[tuple[str, str], str]:
+    """By class and field. pydantic's `use_attribute_docstrings` would add two seconds to each kernel's first editor."""
+    docs = {}
+    for model in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(model, ast.ClassDef):
+            for statements in pairwise(model.body):
+                match statements:
+                    case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                        docs[model.name, field] = inspect.cleandoc(text)
+    return docs
 
 
 class _Writer:
@@ -82,7 +98,8 @@ class _Writer:
             annotation = info.annotation
             is_tag = get_origin(annotation) is Literal and len(get_args(annotation)) == 1
             mark = "?" if self.inbound and not info.is_required() and not is_tag else ""
-            body += f"{_comment(info.description, '  ')}  {field}{mark}: {self.type_of(annotation)};\n"
+            doc = _field_docs(model.__module__).get((name, field))
+            body += f"{_comment(doc, '  ')}  {field}{mark}: {self.type_of(annotation)};\n"
         parent = f" extends {self.declare(base)}" if base else ""
         shape = f"interface {name}{parent} {{\n{body}}}" if body or base else f"type {name} = Record<string, never>;"
         self.declarations[_area(model.__module__)][name] = f"{_comment(model.__doc__)}export {shape}\n"

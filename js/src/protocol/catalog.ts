@@ -17,6 +17,7 @@ export interface CallableInfo {
 export interface Catalog {
   callables: CallableInfo[];
   states: StateInfo[];
+  /** Every name in use, which a new function or class must avoid. */
   taken: string[];
 }
 
