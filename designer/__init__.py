@@ -1,7 +1,26 @@
 """Draw, edit and debug LLM-agent graphs in Jupyter.
 
-Importing this loads the language and the engine only. The debugger and the widget load on first use. In IPython it
-also begins to note which cells run, for the editor and the export.
+Write a graph with `Define`, `V` and `E`, and run it:
+
+>>> from designer import Define, E, V
+>>> with Define("voice") as Voice:
+...     V("shout", str.upper)
+...     E("Start->shout")
+...     E("shout->End")
+>>> Voice().run_all("hello")
+'HELLO'
+
+In a notebook, ``Designer(Voice, input="hello")`` opens it in the editor, and so does ``Designer(graph)`` for a compiled
+LangGraph graph. To begin with a blank canvas, run ``%load_ext designer`` and then ``%designer``. `Debugger` steps
+through a run with no widget. The shell command ``designer demo`` opens an example.
+
+- `designer.chat`, `designer.agents` and `designer.tools` call models.
+- `designer.store` saves runs, so that they can be resumed.
+- `designer.batch` runs and scores a data set.
+- `designer.export` writes a graph as a module, a test or a picture.
+
+The debugger and the widget load on first use. In IPython, importing this package begins to note which cells run, for
+the editor and the export.
 """
 
 import sys

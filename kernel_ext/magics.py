@@ -91,7 +91,9 @@ class DesignerMagics(Magics):
     @no_var_expand
     @cell_magic("designer")  # type: ignore[arg-type]
     def designer_cell(self, line: str, cell: str) -> None:
-        """Run a cell that defines a graph, and edit that graph. Checks wait until the graph runs.
+        """Run a cell that defines a graph, and open that graph in the editor, even if it is unfinished.
+
+        The line takes the arguments of `Designer`. If it names no graph, the cell's last one is opened.
 
         %%designer
         %%designer Support, input="My kettle broke"
@@ -101,12 +103,12 @@ class DesignerMagics(Magics):
     @no_var_expand
     @line_magic("designer")  # type: ignore[arg-type]
     def designer_line(self, line: str) -> Designer:
-        """Edit a graph. With none named, write a blank one into this cell, or one of the starting graphs.
+        """Open a graph in the editor. The line takes the arguments of `Designer`.
 
-        %designer
-        %designer router
-        %designer Support, input="My kettle broke"
-        %designer "agent.py"
+        %designer                                   Write a blank graph into this cell.
+        %designer router                            Write a starting graph: router, approval or review.
+        %designer Support, input="My kettle broke"  Open a graph that is already defined.
+        %designer "agent.py"                        Open the last graph in a file.
         """
         starter, arguments = self._split_starter(_code(line))
         try:
@@ -123,7 +125,10 @@ class DesignerMagics(Magics):
 
     @line_magic
     def designer_write(self, line: str) -> None:
-        """Replace this cell with edits that the editor could not write to theirs. It gives the number to use."""
+        """Replace this cell with edits that the editor could not write to the graph's own cell.
+
+        If several cells have such edits, it lists them, each with a number to give, as in `%designer_write 2`.
+        """
         with self._workspace.lock:
             waiting = {str(each.id): each for each in self._workspace.texts.cells if not each.is_written}
             if not waiting:

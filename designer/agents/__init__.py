@@ -1,4 +1,7 @@
-"""Ready-made agents. Each is an ordinary graph, so it draws, steps, breaks, persists and nests like any other."""
+"""Ready-made agents. Begin with `Agent`, or for one that moves through fixed states, `WorkflowAgentBuilder`.
+
+Each is an ordinary graph, so it can be drawn, debugged, stored and nested like any other.
+"""
 
 from designer.agents.agent import Agent, AgentState
 from designer.agents.workflow import WorkflowAgent, WorkflowAgentBuilder, WorkflowState

@@ -31,17 +31,29 @@ class HandoffState(AgentState):
 
 
 class Agent(DiagramSchema):
-    """A schema. Each instance is one conversation: ``chat = agent(); chat.run_all("Hello")`` gives the answer's text.
+    """A model that calls tools until it has an answer. It is a schema, and each instance is one conversation.
 
-    A tool is a function, or a schema that runs as a nested graph. The model can hand the conversation to an agent in
-    `handoffs`. `description` tells other agents' models what this one is for.
+    >>> from designer.agents import Agent
+    >>> from designer.chat import ScriptedModel, tool_call
+    >>> def stock(item: str) -> int:
+    ...     "How many of an item we have."
+    ...     return 3
+    >>> model = ScriptedModel([tool_call("stock", item="kettle"), "We have 3."])
+    >>> chat = Agent(model, [stock], "Be brief.")()
+    >>> chat.run_all("Any kettles?")
+    'We have 3.'
 
-    A run stops before a tool named in `approve`, with the call as its output; "yes" or True lets it go ahead, and so
-    does the call with other arguments. ``approve={tool: predicate}`` stops only if the predicate holds for them.
-
-    `system_prompt` is a Jinja template of the state's keys. With `show_state`, the model is also told those keys and
-    values. It is sent the last `max_history` messages, and one run asks it at most `max_steps` times. Other keywords
-    are the model's options, as for `Chat`.
+    - `model` is a name such as "gpt-4o-mini". Other keywords are the model's options, as for `Chat`.
+    - `tools` are functions, or schemas that run as nested graphs. With `parallel_tools`, the calls of one reply run at
+      the same time.
+    - `initial_state` gives the state its own keys, beside `messages`. The model is shown them, unless `show_state` is
+      False. `system_prompt` may use them as a Jinja template.
+    - `approve` lists tools that wait for a person. The run stops with the call as its output. Answer "yes", True, or
+      the call with other arguments. ``approve={tool: predicate}`` asks only if the predicate holds for the arguments.
+    - `handoffs` lists agents that the model can hand the conversation to. `name` and `description` tell other agents'
+      models what this one is for.
+    - `output_schema` makes the answer a value of that type, in place of text.
+    - The model is sent the last `max_history` messages, and one run asks it at most `max_steps` times.
     """
 
     breaks_approve = True

@@ -31,10 +31,11 @@ class WorkflowState(Conversation):
 
 
 class WorkflowAgentBuilder:
-    """A transition is a function that returns ``(text for the model, next state)``.
+    """Build an agent that moves through fixed states. Add the states, and then call `build`.
 
-    The agent starts in "INIT", or else in the first state added. With ``describe="model"``, the model describes each
-    transition from its source, once. Other keywords are the model's options, as for `Chat`.
+    In each state the model picks a transition: a function that returns ``(text for the model, next state)``. The agent
+    starts in "INIT", or else in the first state added. With ``describe="model"``, the model describes each transition
+    from its source, once. `max_steps` limits the model calls. Other keywords are the model's options, as for `Chat`.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class WorkflowAgentBuilder:
         self._states: dict[str, dict[str, Tool]] = {}
 
     def add_state_and_transitions(self, state_name: str, transition_functions: Functions) -> Self:
+        """Add a state, with the functions that the model may call while the agent is in it."""
         transitions = tools_of(transition_functions)
         if not transitions:
             raise UsageError(
@@ -61,6 +63,7 @@ class WorkflowAgentBuilder:
         return self._add(state_name, transitions)
 
     def add_end_state(self, state_name: str) -> Self:
+        """Add a state in which the agent has finished."""
         return self._add(state_name, {})
 
     def schema(self) -> DiagramSchema:
@@ -87,7 +90,10 @@ class WorkflowAgentBuilder:
         return schema
 
     def build(self, store: Any = None, run_id: str | None = None, **options: Any) -> "WorkflowAgent":
-        """An agent. With a store it is saved as it goes, and a run that exists is resumed. `options` are `create`'s."""
+        """Make an agent. With a `store` it is saved as it goes, and is resumed if `run_id` is already there.
+
+        `options` are those of `DiagramSchema.create`.
+        """
         agent = WorkflowAgent(self.schema(), run_id=run_id, **options)
         if store is not None:
             from designer.engine.recording.durable import create_run
@@ -103,22 +109,26 @@ class WorkflowAgentBuilder:
 
 
 class WorkflowAgent(Diagram):
-    """An instance of the builder's graph, whose `step` is one whole move."""
+    """An agent that moves through fixed states, as `WorkflowAgentBuilder.build` makes it. `step` makes one move."""
 
     @property
     def current_state(self) -> str:
+        """The name of the state that the agent is in."""
         return str(self.state.current_state)
 
     @property
     def messages(self) -> list[Any]:
+        """The conversation so far, as a new list."""
         return list(self.state.messages)
 
     def add_message(self, message: Mapping[str, object] | str) -> None:
+        """Add a message to the conversation, without asking the model. A string is a message from the user."""
         self.set_state(
             "messages", as_sent({"role": "user", "content": message} if isinstance(message, str) else message)
         )
 
     def add_system_message(self, content: str) -> None:
+        """Add instructions for the model to the conversation."""
         self.add_message({"role": "system", "content": content})
 
     def step(self, inputs: Any = None) -> str:  # type: ignore[override]
@@ -135,7 +145,7 @@ class WorkflowAgent(Diagram):
         return self._one_move(inputs)
 
     def trigger(self, function_call: str, args: Sequence[object] | Mapping[str, object] = ()) -> str:
-        """Make a transition without asking the model, and return its text."""
+        """Make the transition named `function_call` with these `args`, without asking the model. Returns its text."""
         if isinstance(args, str) or not isinstance(args, Sequence | Mapping):
             raise UsageError(f"args is a list of arguments, such as [{args!r}].")
         self.reset_to_start()

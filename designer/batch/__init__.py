@@ -1,4 +1,4 @@
-"""Run a data set through a graph, score its rows, and compare two versions."""
+"""Run a data set through a graph, score its rows, and compare two versions. Begin with `run_many`."""
 
 from designer.batch.adding import add_to_data_set
 from designer.batch.comparing import Pair, ResultsComparison

@@ -21,7 +21,7 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class Pair:
-    """One input in both versions."""
+    """One input in two versions of a graph: its `Row` `before`, and its `Row` `after`."""
 
     before: Row
     after: Row
@@ -43,7 +43,12 @@ class Pair:
 
 
 class ResultsComparison(ShownAsTable):
-    """What changed from `before` to `after`. A `Change` is None if no pair has that measure on both sides."""
+    """What changed between two `Results`, as ``before.compare(after)`` gives it. A notebook shows it as a table.
+
+    `pairs` has a `Pair` for each input that both ran, and `better`, `worse` and `mixed` pick from those. `only_before`
+    and `only_after` are the other rows. `score`, `failures`, `cost` and `seconds` are each a `Change`, or None if no
+    pair has that measure on both sides.
+    """
 
     def __init__(self, before: "Results", after: "Results") -> None:
         self.before, self.after = before, after

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 
 class Results(Sequence[Row], ShownAsTable):
-    """The rows that are done, in the order of the inputs. Any thread may read it while it fills."""
+    """What `run_many` returns: a sequence with a `Row` for each input, in order. A notebook shows it as a table.
+
+    Any thread may read it while it fills, and sees the rows that are done.
+    """
 
     def __init__(
         self, code: object, graph: Graph, total: int, score_names: Sequence[str] = (), first_state: object = None
@@ -63,15 +66,17 @@ class Results(Sequence[Row], ShownAsTable):
 
     @property
     def outputs(self) -> list[Any]:
-        """None for a row that failed."""
+        """Each row's output, with None for a row that failed."""
         return [row.output for row in self]
 
     @property
     def failed(self) -> list[Row]:
+        """The rows that failed. Each has its `error`."""
         return [row for row in self if row.status == "failed"]
 
     @property
     def totals(self) -> Totals:
+        """The counts, mean scores, cost and time of all the rows."""
         return Totals.of(self._rows(), self.score_names)
 
     @property
@@ -91,7 +96,7 @@ class Results(Sequence[Row], ShownAsTable):
         return ResultsComparison(self, other)
 
     def scored(self, score: Scorers, *, concurrency: int = 8) -> "Results":
-        """The same rows with these scores in place of theirs. No node runs."""
+        """The same rows, scored afresh by `score`, which is as for `run_many`. No node runs."""
         scoring = Scoring(score)
         again = Results(self.schema, self.graph, len(self), scoring.names, self.first_state)
 

@@ -22,21 +22,31 @@ class Costed:
 
     @property
     def cost(self) -> float | None:
-        """In dollars. None if some price is unknown; `spending` then has the known part, and the `gaps`."""
+        """What the model calls cost, in dollars. None if a price is unknown: `spending` then has the known part."""
         return None if self.spending.is_partial else self.spending.spent
 
     @property
     def judge_cost(self) -> float | None:
+        """What the scorers' own model calls cost, in dollars. It is no part of `cost`."""
         return None if self.judging.is_partial else self.judging.spent
 
     @property
     def tokens(self) -> int:
+        """How many tokens the model calls used, in and out."""
         return self.spending.tokens
 
 
 @dataclass(frozen=True)
 class Row(Costed):
-    """How one input fared. A row that is "waiting" has `questions`, and its `output` is the first one's value."""
+    """How one input of `run_many` fared. Its `status` is "finished", "waiting" or "failed".
+
+    - `index` is its place among the inputs. `input` is what the graph got, and `data` has all the row's columns.
+    - `output` and `state` are what the run ended with. A row that waits has `questions`, and its output is the first
+      one's value. A row that failed has an `error`, and the path of the node at fault as `failed_at`.
+    - `score` is what the scorer gave, or a dict if there are several. `score_errors` has what any of them raised.
+    - `path` lists the nodes that ran, in order, and `seconds` is for how long at least one of them was running.
+    - `run_id` is its name in the store, if there is one.
+    """
 
     index: int
     input: Any
@@ -72,6 +82,6 @@ class Row(Costed):
         return {} if self.score is None else {ONLY_SCORE: self.score}
 
     def debug(self) -> Debugger:
-        """This row's own run, with all its steps, where it stopped. Nothing is run. `Designer` shows it."""
+        """Open this row's run in a `Debugger`, where it stopped. Nothing is run. Give that to `Designer` to see it."""
         assert self._open is not None
         return self._open()

@@ -45,9 +45,26 @@ def run_many(
     redo: bool = False,
     **options: Any,
 ) -> Results:
-    """As `DiagramSchema.run_many`, for a schema or a compiled LangGraph graph.
+    """Run each input through a schema or a compiled LangGraph graph. A row's failure stops no other.
 
-    `options` are that method's others; or for LangGraph, `max_cost`, `config`, `context` and `use_async`.
+    >>> from designer import Define, V
+    >>> from designer.batch import run_many
+    >>> with Define("voice") as Voice:
+    ...     V("shout", str.upper, inputs=["Start"], outputs=["End"])
+    >>> rows = [{"text": "hi", "expected": "HI"}, {"text": "bye", "expected": "Bye"}]
+    >>> results = run_many(Voice, rows, input="text", score=lambda row: row.output == row.data["expected"])
+    >>> results.outputs, results.totals.score
+    (['HI', 'BYE'], 0.5)
+
+    - `inputs` are plain inputs, or rows of a data set. `input` names the column, or columns, that the graph gets.
+    - `score` is a function of a finished `Row`, sync or async, or a dict of such functions.
+    - `concurrency` rows run at a time, and each begins with `state`. ``progress=False`` hides the progress.
+    - With a `store`, calling this again repeats no finished row or step. The rows are kept under `partition`, by
+      default the graph's name. If a prompt, `state` or `overrides` has changed, they are all run afresh. If only a
+      function's code has, the stored rows are used with a warning, unless you give `redo`.
+    - `max_cost` is a limit in dollars for all the rows together, stored ones too.
+    - The other `options` are `executor`, `hooks`, `max_steps` and `overrides`, as for `DiagramSchema.create`. For
+      LangGraph they are `config`, `context` and `use_async`.
     """
     if type(concurrency) is not int or concurrency < 1:
         raise UsageError(f"concurrency is a whole number from 1, not {concurrency!r}.")

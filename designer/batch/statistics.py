@@ -22,7 +22,10 @@ _T_BEYOND_THAT = 1.984
 
 @dataclass(frozen=True)
 class Change:
-    """Means for each input, over the `count` inputs that have the measure on both sides."""
+    """How the mean of a measure moved from `before` to `after`, over the `count` inputs that have it on both sides.
+
+    `low` and `high` bound a 95% confidence interval for the `difference`.
+    """
 
     before: float
     after: float

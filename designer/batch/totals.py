@@ -12,6 +12,12 @@ from designer.runs.spending import NOTHING, Spending
 
 @dataclass(frozen=True)
 class Totals(Costed):
+    """The rows of a `Results`, summed up.
+
+    `rows`, `finished`, `waiting` and `failed` are counts. `scores` has each scorer's mean, and `scored` says how many
+    rows have that score. `seconds` is the sum of the rows' times.
+    """
+
     rows: int
     finished: int
     waiting: int

@@ -1,4 +1,7 @@
-"""Model calls as nodes, through the openai SDK, with stand-ins for a live model that need no key."""
+"""Call a model from a node. Begin with `Chat`. `ScriptedModel` and `Recording` stand in for a model, with no key.
+
+To set a model's price, write ``PRICES["my-model"] = (dollars_in, dollars_out)``, each for a million tokens.
+"""
 
 from designer.chat.chat import Chat
 from designer.chat.errors import ModelError, ReplayMiss, ReplyError

@@ -40,13 +40,27 @@ _OPTIONS = (
 
 
 class Chat:
-    """``await chat(**variables)`` gives ``{"role": "assistant", "content": ..., "meta": {token counts}}``.
+    """A prompt template and a model, as an async function. As a node's function, its ports fill the template.
 
-    `messages` are Jinja templates. Further keywords are their variables, or the model's options: `temperature`,
-    `max_tokens`, `base_url`, `api_key`, `timeout` and the rest. A name that a template uses is always a variable.
+    >>> import asyncio
+    >>> from designer.chat import Chat, ScriptedModel
+    >>> chat = Chat(ScriptedModel(["Paris."]), [{"role": "user", "content": "The capital of {{country}}?"}])
+    >>> asyncio.run(chat(country="France"))["content"]
+    'Paris.'
 
-    With `tools`, the model must call one. With ``tool_choice="auto"`` it may answer or call several, and the result
-    has `tool_calls`, for `run_tools`.
+    In a notebook, write ``await chat(...)``. The reply is a dict with `role`, `content`, and token counts in `meta`.
+
+    - `model` is a name such as "gpt-4o-mini". Set OPENAI_API_KEY, or give `api_key`; for another server, `base_url`.
+    - `messages` are Jinja templates. `init_messages` are sent before them.
+    - `output_schema` makes the content a value of that pydantic class or type. With `as_json`, a model is a dict.
+    - `choices` makes the content one of these values, or with `multi_choice` a list of them.
+    - With `tools`, the model must pick one, and the content has its `name` and `input`. `call_function` also calls it,
+      and adds its `output`. With ``tool_choice="auto"`` the model may answer or pick several, and the reply has
+      `tool_calls`, for `run_tools`.
+    - `save_history` keeps each call's messages in `history`, and sends them with later calls. `append_output` keeps the
+      replies there too. `log_prompt` logs each prompt to the logger "designer.chat".
+    - Other keywords are values for the template's variables, or options such as `temperature`, `max_tokens`, `timeout`
+      and `max_retries`. A name that the template uses is always a variable.
     """
 
     calls_model = True
@@ -96,10 +110,11 @@ class Chat:
         return variables_of(self.messages) - self.variables.keys()
 
     async def __call__(self, /, *value: Any, _context: Context | None = None, **kwargs: Any) -> dict[str, Any]:
-        """Keywords override any option from `model` to `stop`. Messages given here are literal, and no templates.
+        """Fill the template from the keywords, ask the model, and return its reply.
 
-        One value without a name is the one variable still missing or, if there is no template, the messages.
-        `history` is the conversation so far, which goes after the Chat's own system prompt.
+        One value without a name fills the one variable that is still missing. If there is no template, it is the
+        message. `history` is the conversation so far, which goes after the Chat's own system prompt. A keyword can also
+        override a sampling option, or any from `model` to `stop`. `messages` given here are sent as they are.
         """
         used = variables_of(self.messages)
         own = {name: kwargs.pop(name) for name in _OWN_OPTIONS if name in kwargs.keys() - (used & {*_LATER_OPTIONS})}
@@ -130,7 +145,7 @@ class Chat:
         return reply | {"meta": token_counts(replies)}
 
     async def run_tools(self, reply: Mapping[str, Any], _context: Context | None = None) -> list[Message]:
-        """Make the calls in a reply, in order, and give a "tool" message for each. A failure is told in its message."""
+        """Make the tool calls in a reply, in order, and give a "tool" message with the result or error of each."""
         return await answer_calls(self.tools, reply, _context)
 
     run_tools._called_tools_ = lambda self: _functions_of(self.tools)  # type: ignore[attr-defined]

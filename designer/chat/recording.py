@@ -50,10 +50,11 @@ _Group = tuple[str, str | None, int | None]
 
 
 class Replay(StandIn):
-    """Answers from calls given as ``{"request": ..., "reply": ...}``. Equal requests get their replies in turn.
+    """Answer the model requests in a ``with`` block from a list, with no model. `Recording` does so from a file.
 
-    A call that also names its ``"step"`` or ``"row"`` is kept for that one, so the items of a batch and the rows of
-    a data set each get their own. One with an ``"error"`` and a ``"failure"`` in place of its reply fails again.
+    Each of `calls` is ``{"request": ..., "reply": ...}``, and equal requests get their replies in turn. A call that
+    also names its ``"step"`` or ``"row"`` is kept for that one, so the items of a batch and the rows of a data set each
+    get their own. One with an ``"error"`` and a ``"failure"`` in place of its reply fails again.
     """
 
     source = "replayed"
@@ -126,10 +127,11 @@ class Replay(StandIn):
 
 
 class Recording(Replay):
-    """A file of model calls. Use it in ``with``, or in a notebook call `start()` once.
+    """Record model calls in a file, and replay them later with no key and at no cost.
 
-    `mode` is "replay", "record" (a new file), "extend" (replay what is there, and record the rest), or by default
-    "once": record if there is no file yet, and otherwise replay.
+    Use it in a ``with`` block, or in a notebook call `start()` once. `mode` is "replay", "record" (a new file),
+    "extend" (replay what is there, and record the rest), or by default "once": record if there is no file yet, and
+    otherwise replay.
     """
 
     def __init__(self, path: StrPath, mode: Literal["once", "replay", "record", "extend"] = "once") -> None:

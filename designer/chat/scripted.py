@@ -13,15 +13,16 @@ from designer.chat.stand_ins import StandIn
 
 
 def tool_call(name: str, /, **arguments: object) -> Reply:
-    """A line of a script in which the model calls a tool, or a state machine's transition."""
+    """A reply for a `ScriptedModel`, in which it calls the tool or transition `name` with these arguments."""
     return Reply(None, (ToolCall(id="", name=name, arguments=json.dumps(arguments)),), "tool_calls")
 
 
 class ScriptedModel(StandIn):
-    """Give it as a `model`, or use it in ``with`` to stand in for every Chat. Traces mark its replies "scripted".
+    """A stand-in for a model, which replies from a script and needs no key.
 
-    The script is a list of replies, used up in order, or a function from the messages to a reply. A reply is a text,
-    data to be sent as JSON, a `tool_call`, or an exception to raise. Only a function suits a run that is rewound.
+    Give it as a `model`, or use it in a ``with`` block to stand in for every Chat. The script is a list of replies,
+    used up in order, or a function from the messages to a reply. A reply is a text, data to be sent as JSON, a
+    `tool_call`, or an exception to raise. Use a function if the run will be rewound.
     """
 
     source = "scripted"

@@ -31,9 +31,10 @@ Functions = Mapping[str, object] | Iterable[object]
 
 
 class Tool:
-    """A function that a model may call. By default, its docstring and its signature describe it.
+    """Give a function or a schema the name, description and parameters that a model is shown.
 
-    `parameters` is a JSON Schema. The model's arguments are checked against it, and passed as keywords.
+    By default, the function's docstring and signature describe it. `parameters` is a JSON Schema to use instead of the
+    signature. The model's arguments are checked against it, and passed as keywords.
     """
 
     _schema: "SchemaArguments | None" = None

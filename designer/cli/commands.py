@@ -74,7 +74,10 @@ app = _new_app()
 
 @app.callback(no_args_is_help=True)
 def designer() -> None:
-    """Check, run and export the graphs in Python files and notebooks."""
+    """Check, run and export the graphs in Python files and notebooks.
+
+    To see the editor, begin with `designer demo`. For a command's options, use `designer COMMAND --help`.
+    """
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -1,4 +1,4 @@
-"""The debugger, with no user interface: breakpoints and commands over a `Target`."""
+"""The debugger, with no user interface. Begin with `Debugger`, whose methods give out the other classes."""
 
 from designer.debug.breakpoints import Breakpoint, Breakpoints, Stop
 from designer.debug.debugger import Debugger

@@ -24,7 +24,11 @@ StopReason = Literal[
 
 
 class Stop(NamedTuple):
-    """Why the debugger is not running."""
+    """Why the debugger is not running.
+
+    `message` says it in a sentence, and `reason` in a word, such as "step", "breakpoint", "error" or "end".
+    `breakpoint` is the `Breakpoint` that stopped the run, if one did.
+    """
 
     reason: StopReason
     message: str
@@ -33,10 +37,11 @@ class Stop(NamedTuple):
 
 @dataclass(eq=False)
 class Breakpoint:
-    """At the node `path`, or with `key`, on a change to that key in the state of the graph at `path`.
+    """A place to stop, as `Debugger.break_at` and the like return it. Set `enabled` to False to switch it off.
 
-    With `file`, it is at a `line` of the user's code, whichever node reaches it. With `tool`, it is at each call of
-    that tool, or with `on_error` too, at each that fails.
+    It stops before the node `path`, or `after` it, if the condition `when` and the number `visit` allow. With `key`, it
+    stops at a change to that state key instead. With `file`, it stops at that `line`. With `tool`, it stops at each
+    call of that tool, or with `on_error` too, at each that fails.
     """
 
     id: int
@@ -88,7 +93,11 @@ class Breakpoint:
 
 
 class Breakpoints:
-    """Safe to change from any thread, also during a run."""
+    """The breakpoints of a debugger. Iterate over them, `remove` one, or `clear` them all.
+
+    They can be changed from any thread, also during a run. If you set `on_exception` to False, a node's failure is also
+    raised to the caller of `run` or `step`.
+    """
 
     def __init__(self) -> None:
         self.on_exception = True

@@ -32,6 +32,9 @@ T = TypeVar("T")
 class _OfDriver(Generic[T]):
     """The driver's attribute of the same name."""
 
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
@@ -44,26 +47,42 @@ class _OfDriver(Generic[T]):
 
 
 class Debugger:
-    """A run that starts paused before Start, on a copy of `state`.
+    """A run that you can stop, inspect, change and rewind from Python. It begins paused before Start.
 
-    Actions block until the next stop. Any thread may call them; `pause`, `abandon` and `close` are meant for a
-    second one.
+    >>> from designer import Debugger, Define, V
+    >>> with Define("voice") as Voice:
+    ...     V("shout", str.upper, inputs=["Start"], outputs=["End"])
+    >>> debugger = Debugger(Voice, "hello")
+    >>> debugger.break_at("shout")
+    >>> debugger.run()
+    >>> debugger.next_input
+    {0: 'hello'}
+    >>> debugger.edit_input(0, "bye")
+    >>> debugger.run()
+    >>> debugger.output
+    'BYE'
+
+    A method that moves the run returns when it has stopped again. A node's failure stops the run, and is in `error`.
+    Any thread may call the methods; `pause`, `abandon` and `close` are meant for a second one.
+
+    Name a nested node as "outer.inner". A method's `path` names the nested graph whose state is meant, and its `trace`
+    is one of `traces`. If it starts a branch, `branch` is the name to give that.
     """
 
-    status = _OfDriver[Status]()
-    stop = _OfDriver[Stop | None]()
-    path = _OfDriver[NodePath | None]()
-    node = _OfDriver[str | None]()
-    questions = _OfDriver[list[Question]]()
-    running = _OfDriver[list[NodePath]]()
-    branch = _OfDriver[str]()
-    branches = _OfDriver[list[str]]()
-    breakpoints = _OfDriver[Breakpoints]()
-    step_limit = _OfDriver[int | None]()
-    memory_limit = _OfDriver[int | None]()
-    names = _OfDriver[Mapping[str, Any]]()
-    tool_call = _OfDriver[OpenToolCall | None]()
-    frames = _OfDriver[list[Frame]]()
+    status = _OfDriver[Status]('"paused", "running", "waiting", "failed" or "finished".')
+    stop = _OfDriver[Stop | None]("Why the run has stopped, or None while it is running.")
+    path = _OfDriver[NodePath | None]('`node` as a tuple, such as ``("outer", "inner")``.')
+    node = _OfDriver[str | None]("The node that is next, is running, waits or has failed. None at the end.")
+    questions = _OfDriver[list[Question]]("Each `Question` that can be answered now.")
+    running = _OfDriver[list[NodePath]]("The paths of the nodes whose calls are under way.")
+    branch = _OfDriver[str]("The name of the current branch.")
+    branches = _OfDriver[list[str]]("The names of all the branches, oldest first.")
+    breakpoints = _OfDriver[Breakpoints]("The `Breakpoints` that are set.")
+    step_limit = _OfDriver[int | None]("How many steps one move takes before it pauses by itself.")
+    memory_limit = _OfDriver[int | None]("By how many bytes the history may grow before the run pauses.")
+    names = _OfDriver[Mapping[str, Any]]("More variables for conditions and `evaluate`.")
+    tool_call = _OfDriver[OpenToolCall | None]("The call that a tool's breakpoint has stopped at, or None.")
+    frames = _OfDriver[list[Frame]]("Your functions' frames at a stop inside a node or a failure, outermost first.")
 
     def __init__(
         self,
@@ -78,7 +97,12 @@ class Debugger:
         names: Mapping[str, object] | None = None,
         **options: object,
     ) -> None:
-        """`options` are those of `DiagramSchema.create`; or for a compiled LangGraph graph, `config` and `context`."""
+        """Begin a run of a schema or a compiled LangGraph graph, on `input` and a copy of `state`.
+
+        A `store` saves the run. One move pauses by itself after `step_limit` steps. `names` are more variables for
+        conditions and `evaluate`. `options` are those of `DiagramSchema.create`, or for LangGraph, `config` and
+        `context`.
+        """
         from designer.targets import start_target
 
         if not isinstance(schema, Driver):
@@ -101,9 +125,9 @@ class Debugger:
         names: Mapping[str, object] | None = None,
         **options: Any,
     ) -> Self:
-        """A stored run, where it last was. `options` are those of `DiagramSchema.resume`.
+        """Open a stored run where it last was. `options` are those of `DiagramSchema.resume`.
 
-        One that no longer fits the code can be looked at, and refuses to go on.
+        A run that no longer fits the code can be looked at, but refuses to go on.
         """
         from designer.targets import open_target
 
@@ -117,27 +141,39 @@ class Debugger:
     def break_at(
         self, node: NodeName, after: bool = False, when: str | None = None, visit: int | None = None
     ) -> Breakpoint:
-        """`when` is an expression over `state`, its keys, `input`, the named ports, `output` and `visit`."""
+        """Stop before a node, or `after` it. With `visit`, stop only at that visit to it, counted from 1.
+
+        `when` is a condition, as Python text such as ``"state.tries > 2"``. It can use `state`, the state's keys,
+        `input`, the node's named ports, `output` and `visit`.
+        """
         return self.breakpoints.break_at(find_node(self.driver.target.graph_at, node), after, when, visit)
 
     def break_on_change(self, key: str, path: NodeName = (), when: str | None = None) -> Breakpoint:
+        """Stop after each step that changes a key of the state. `when` is a condition, as for `break_at`."""
         target = self.driver.target
         found = find_graph(target.graph_at, path)
         target.check_state_key(found, key)
         return self.breakpoints.break_on_change(key, found, when)
 
     def break_at_line(self, function: Located, line: int, when: str | None = None) -> Breakpoint:
-        """`line` is as in a traceback, and a file's path may stand for the function. `when` sees the line's names."""
+        """Stop inside a node, before a line of a function or of the file at a path.
+
+        `line` is counted as in a traceback. `when` is a condition, as Python text, over the variables at that line.
+        """
         added = self.breakpoints.break_at_line(function, line, when)
         self.driver.follow_lines()
         return added
 
     def break_at_tool(self, tool: ToolName = ANY_TOOL, after: bool = False, when: str | None = None) -> Breakpoint:
-        """Stop just before a tool runs, or before the model gets its result. `when` sees its arguments and `output`."""
+        """Stop just before a tool runs, or with `after`, before the model gets its result.
+
+        `tool` is a name or a function, and by default any tool. `when` is a condition, as Python text, over the tool's
+        arguments and `output`.
+        """
         return self.breakpoints.break_at_tool(find_tool(self.driver.target, tool), after, when)
 
     def break_on_tool_error(self, tool: ToolName = ANY_TOOL, when: str | None = None) -> Breakpoint:
-        """Stop before an error goes back to the model, with its `frames`. `when` also sees `error`."""
+        """Stop before a tool's error goes back to the model, with its `frames`. `when` can also use `error`."""
         return self.breakpoints.break_on_tool_error(find_tool(self.driver.target, tool), when)
 
     # Moving
@@ -162,16 +198,17 @@ class Debugger:
         self.driver.perform(do.StepOut())
 
     def run(self) -> None:
-        """Go on to the next stop."""
+        """Go on until a breakpoint, a question, a failure or the end."""
         self.driver.perform(do.Continue())
 
     def run_to(self, node: NodeName) -> None:
+        """Go on as `run` does, and also stop before this node."""
         self.driver.perform(do.RunUntil(find_node(self.driver.target.graph_at, node)))
 
     def answer(self, value: object, run: bool | Question | str = True, question: Question | str | None = None) -> None:
-        """Answer a question, and go on to the next stop. If several wait, give one of `questions` or its id.
+        """Answer a question, and go on to the next stop unless `run` is False.
 
-        The question may also come second, as in `Diagram.answer`.
+        If several questions wait, `question` is one of `questions`, or its id. It may also be the second argument.
         """
         if isinstance(run, Question | str):
             question, run = run, True
@@ -188,7 +225,7 @@ class Debugger:
         self.driver.perform(do.Retry(reuse))
 
     def pause(self) -> None:
-        """Returns at once. Calls under way finish, and no other starts."""
+        """Ask the run to pause, and return at once. Calls under way finish, and no other starts."""
         self.driver.pause()
 
     def abandon(self) -> None:
@@ -199,13 +236,16 @@ class Debugger:
         self.driver.abandon()
 
     def close(self) -> None:
-        """Cancel async calls, and drop the result of a blocking one when it comes. Looking still works afterwards."""
+        """End the run. You can still look at it afterwards.
+
+        Async calls are cancelled, and the result of a blocking one is dropped when it comes.
+        """
         self.driver.close()
 
     # Changing
 
     def edit_state(self, key: str, value: object, path: NodeName = ()) -> None:
-        """Replace a value, bypassing any setter. It is validated, and saved at once."""
+        """Replace the value of a state key, without calling its setter. The value is validated, and saved at once."""
         self.driver.perform(do.ReplaceState(looking.locate(self.driver, None, path)[0], key, value))
 
     def edit_input(self, port: Port, value: object) -> None:
@@ -221,15 +261,18 @@ class Debugger:
         self.driver.perform(do.ReplaceOutput(trace, value, branch))
 
     def reload(self, schema: object, after: Step | None = None, branch: str | None = None) -> None:
-        """Go on with new code at the same position, or on a new branch just after a trace. Nothing is run."""
+        """Go on with a new version of the graph, from the same place. Nothing is run.
+
+        With `after`, which is one of `traces`, it goes on from just after that step, on a new branch.
+        """
         self.driver.perform(do.Reload(schema, after, branch))
 
     # Time travel
 
     def rewind(self, trace: Step, branch: str | None = None, reuse: bool = False) -> None:
-        """Go to just before a trace ran; a break waits again. What follows is a new branch, and the old one stays.
+        """Go back to just before a step ran. What follows is a new branch, and the old one stays.
 
-        With `reuse`, a model request on that branch gets the reply of an equal one in this run, if there is one.
+        With `reuse`, a model request that this run has made before gets the same reply, and is not sent again.
         """
         self.driver.perform(do.RewindTo(trace, branch, reuse=reuse))
 
@@ -254,13 +297,14 @@ class Debugger:
         return self.version != before
 
     def compare(self, a: str, b: str) -> Comparison:
+        """Compare two branches, given by name, from the step where they part."""
         return compare((a, b), self.driver.view_of(a), self.driver.view_of(b))
 
     # Looking
 
     @property
     def max_cost(self) -> float | None:
-        """In dollars, for all the branches together. To go on from a `CostLimitError`, raise it and call `run`."""
+        """The most that all branches together may spend, in dollars. After a `CostLimitError`, raise it and `run`."""
         budget = self.driver.target.budget
         return None if budget is None else budget.limit
 
@@ -272,14 +316,17 @@ class Debugger:
 
     @property
     def schema(self) -> Any:
+        """The graph that is being run."""
         return self.driver.target.code
 
     @property
     def run_id(self) -> str:
+        """The run's name in its store."""
         return self.driver.run.history.run_id
 
     @property
     def version(self) -> int:
+        """The number of the saved version that the run is at."""
         return self.driver.position.version
 
     @property
@@ -289,7 +336,7 @@ class Debugger:
 
     @property
     def output(self) -> Any:
-        """End's output, or at a break the previous node's."""
+        """The value that reached End. At a break, the output of the node before it."""
         return self.driver.position.output
 
     @property
@@ -299,6 +346,7 @@ class Debugger:
 
     @property
     def error(self) -> BaseException | None:
+        """Why the run has failed, or None."""
         return self.driver.position.error
 
     @property
@@ -315,7 +363,7 @@ class Debugger:
 
     @property
     def traces(self) -> Steps:
-        """The steps that succeeded."""
+        """A `Trace` for each step of this branch that succeeded, in order."""
         return self.driver.run.steps
 
     @property
@@ -325,6 +373,7 @@ class Debugger:
 
     @property
     def visits(self) -> dict[NodePath, int]:
+        """How often each node has been visited on this branch, by its path."""
         return dict(self.driver.run.visits)
 
     @property
@@ -349,10 +398,11 @@ class Debugger:
         *,
         frame: int | None = None,
     ) -> Any:
-        """Evaluate over the names that a breakpoint's condition has. They are copies, so the run cannot be changed.
+        """Evaluate a Python expression now, or as things were after `trace`. It works on copies of the run's values.
 
-        At a breakpoint after a step, `input`, `output` and `visit` are that step's. Inside a node, the innermost
-        frame's locals are there too. With `frame`, an index into `frames`, the names are those of that frame.
+        It can use what a condition of `break_at` can, and `names`. At a breakpoint after a step, `input`, `output` and
+        `visit` are that step's. Inside a node, the innermost frame's locals are there too. With `frame`, an index into
+        `frames`, the variables are those of that frame.
         """
         if frame is not None:
             return looking.evaluate_in(self.driver, expression, frame, names)

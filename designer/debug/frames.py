@@ -21,7 +21,10 @@ _GENERATED = ("<frozen ", "<attrs ", "<cattrs ", "<decorator-gen-", "<template>"
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One call of one of the user's functions. `function`, `file` and `line` are as in a traceback."""
+    """One call of one of your functions, as `Debugger.frames` lists them.
+
+    `function`, `file` and `line` are as in a traceback. `locals` and `globals` hold its variables, by name.
+    """
 
     code: CodeType
     line: int

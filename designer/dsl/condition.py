@@ -12,10 +12,11 @@ from designer.state.context import Context, context_parameter, with_context
 
 
 class Condition:
-    """A callable of one value.
+    """Build a condition for an edge, from a function or a regular expression. Combine several with ``&`` and ``|``.
 
-    `mapping` turns the value into the arguments of `func`; if one of its paths does not resolve, the result is False.
-    A string `func` is a regular expression: true if it is found anywhere in a str, false for any other type.
+    A regular expression is true if it is found anywhere in the node's output, and false if that is not a string.
+    `mapping` picks the arguments of `func` from the output, as an edge's brackets do: ``"0=result.score"``. If that
+    part is missing, the condition is false. `name` is the edge's label.
     """
 
     def __init__(self, func: Callable[..., Any] | str, mapping: str | None = None, name: str | None = None) -> None:

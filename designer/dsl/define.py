@@ -45,10 +45,21 @@ def deferred_checks() -> Iterator[None]:
 
 
 class Define:
-    """Collects the V and E calls of a ``with`` block, and checks the graph on leaving it.
+    """Define a graph, from the `V` and `E` calls in a ``with`` block. The name after ``as`` is a `DiagramSchema`.
 
-    `type` is the default kind of the edges. `state` is a pydantic class or instance. ``validate=False`` puts the check
-    off until the first run. With `first_match`, conditions are tried in the order declared and the first true one wins.
+    >>> from designer import Define, V
+    >>> with Define("voice") as Voice:
+    ...     V("shout", str.upper, inputs=["Start"], outputs=["End"])
+    >>> Voice().run_all("hello")
+    'HELLO'
+
+    A run's input enters at the node "Start", and what reaches "End" is its output.
+
+    - `type` is the default kind of the edges. In a "flow", every edge is taken and there are no loops. In a "decision"
+      graph, only one of a node's edges is taken, and edges may form loops.
+    - `state` is a pydantic class, or a model that each instance gets a copy of. By default the state takes any key.
+    - ``validate=False`` puts off checking the graph from the end of the block until the first run.
+    - With `first_match`, the first true condition wins. Without it, two true conditions are an error.
     """
 
     def __init__(
@@ -94,7 +105,7 @@ class Define:
 
 
 class Scope:
-    """Sets the kind of the edges declared in a ``with`` block."""
+    """Give the edges in a ``with`` block another `type` than the rest of the graph: "flow" or "decision"."""
 
     def __init__(self, type: Kind) -> None:
         self._kind = type
@@ -126,11 +137,25 @@ def V(
     retry_on: ErrorTypes | None = None,
     fallback: Callable[..., Any] | None = None,
 ) -> str:
-    """Declare a node, or add edges and options to one. `func` is any callable, a schema, or None for a passthrough.
+    """Add a node to the graph that is being defined, and return its name. A second `V` of that name adds to the first.
 
-    At most `concurrency` of its calls run at once. A call that fails, or takes over `timeout` seconds, is made up to
-    `retries` more times, after `backoff` seconds (1 by default) and then twice as long each time. `retry_on` limits
-    that to some types of exception. If it still fails, `fallback` is called in its place, with the same ports.
+    >>> from designer import Define, V
+    >>> with Define("lengths") as Lengths:
+    ...     V("measure", len, inputs=["Start"], outputs=["End"], for_each=[0])
+    >>> Lengths().run_all(["a", "abc"])
+    [1, 3]
+
+    - `func` is any callable, sync or async, or a schema to nest. A node without one passes its input on.
+    - `inputs` and `outputs` list its edges, each written as for `E` with only the other end: ``"review(text)"``. An
+      edge with a condition is a pair: ``("End", is_done)``.
+    - `func_name` is its label in pictures. `as_start` and `as_end` make it the graph's Start or End.
+    - With `is_break`, the run stops before this node and waits for a person. The answer is the node's input.
+    - `for_each` names the ports (argument numbers or names) that hold lists. The node is called for each item, and
+      gives a list of the results. `filter` drops the false results, and `flat` joins results that are lists.
+    - `concurrency` is the most calls of this node that one run makes at once.
+    - A call that fails, or takes over `timeout` seconds, is made up to `retries` more times. The first wait is
+      `backoff` seconds (1 by default), and it doubles each time. `retry_on` limits this to some types of exception.
+    - If the call still fails, the function `fallback` is called in its place, with the same arguments.
     """
     builder, location = _open_block("V")
     if not isinstance(name, str):
@@ -174,9 +199,29 @@ def V(
 def E(
     edge_string: str, cond: Predicate | None = None, type: Kind | None = None, on_error: ErrorTypes | None = None
 ) -> None:
-    """Declare an edge, such as ``"draft->review(text=content)"``, or a read or write, such as ``"draft->State/k"``.
+    """Add an edge to the graph that is being defined. An edge to or from "State/key" writes or reads that key.
 
-    With `on_error`, the edge is taken when its node raises that type of exception, and only then.
+    >>> from designer import Define, E, V
+    >>> with Define("shout", type="decision") as Shout:
+    ...     V("more", lambda text: text + "!")
+    ...     E("Start->more(text=word)")
+    ...     E("more->End", cond=lambda text: text.endswith("!!!"))
+    ...     E("more->more")
+    >>> Shout().run_all({"word": "Hi"})
+    'Hi!!!'
+
+    The brackets say how the sender's value becomes the receiver's arguments:
+
+        a->b                      The whole value is the first argument.
+        a->b(text)                The whole value is the argument `text`.
+        a->b(text=reply.content)  That part of the value is the argument `text`.
+        a->b(**)                  Each key of the value is an argument.
+        a->b(_)                   Nothing is passed, and b only runs after a.
+
+    - `cond` is a function of the sender's output. A decision takes the edge whose condition is true, or else the edge
+      that has none.
+    - `type` is "flow" or "decision", if this edge differs from its graph or `Scope`.
+    - With `on_error`, the edge is taken only when the sender raises that type of exception.
     """
     builder, location = _open_block("E")
     if not isinstance(edge_string, str):

@@ -9,7 +9,12 @@ from designer.graph.ports import compile_path
 
 
 class StructureJson:
-    """``StructureJson("to.town=order.city")(order=...)`` gives ``{"to": {"town": ...}}``."""
+    """A node's function that builds nested dicts from its ports. Each assignment is "result.path=port.path".
+
+    >>> from designer import StructureJson
+    >>> StructureJson("to.town=order.city")(order={"city": "Leeds"})
+    {'to': {'town': 'Leeds'}}
+    """
 
     def __init__(self, *assignments: str) -> None:
         self.assignments = assignments
@@ -37,7 +42,10 @@ class StructureJson:
 
 
 class JsonRenderer:
-    """Renders every key and string of `obj` as a Jinja template. Values put into a template are never evaluated."""
+    """A node's function that fills in every key and string of `obj` as a Jinja template.
+
+    The variables are the node's ports and the keywords given here. Their values are never evaluated as templates.
+    """
 
     def __init__(self, obj: object, /, **fixed: object) -> None:
         self.obj = obj

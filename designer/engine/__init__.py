@@ -1,4 +1,7 @@
-"""Runs graphs: one stepping core, its sync and async drivers, traces and hooks."""
+"""What running a graph gives back: a `Trace` for each step, a stream's `Event`, a `Question`, or a `RunError`.
+
+To run a graph, begin with `designer.Diagram`.
+"""
 
 from designer.engine.around import around_call, current_call
 from designer.engine.diagram import Diagram

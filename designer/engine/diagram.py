@@ -51,7 +51,12 @@ class UnknownNodeError(DesignerError, KeyError):
 
 
 class Diagram(Instance):
-    """It serves one run at a time. Make it with ``Schema()``, ``Schema.create()`` or ``Schema.resume()``."""
+    """An instance of a graph, with a state of its own. Get one from ``Schema()``, `create` or `resume`.
+
+    `run_all` runs a turn: from Start or an answer, up to End or the next question. `run` does the same and yields each
+    step. For finer control, call `start` and then `step`, `iterate` or `stream`. An instance serves one run at a time,
+    and keeps its state from turn to turn. `run_id` is its name in a store.
+    """
 
     def __init__(
         self,
@@ -100,20 +105,22 @@ class Diagram(Instance):
 
     @property
     def funcs(self) -> dict[str, Any]:
+        """The function that this instance has for each node, by the node's name."""
         return {name: callee.func for name, callee in self.callees.items()}
 
     @property
     def graph(self) -> Graph:
+        """The read-only structure of the graph that this instance runs."""
         return self.schema.built
 
     @property
     def output(self) -> Any:
-        """End's output, or the first question that waits: at a break, the previous node's output."""
+        """The value that reached End. While the run waits, it is the value of the first question."""
         return first_question(self, self.cursor).value if self.cursor and self.cursor.waiting else self.turn.output
 
     @property
     def finished(self) -> bool | None:
-        """True at End, False at a break or another question, None before either."""
+        """True at End, False while the run waits for an answer, and None before either."""
         return False if self.cursor and self.cursor.waiting else self.turn.finished
 
     @property
@@ -126,7 +133,7 @@ class Diagram(Instance):
 
     @property
     def max_cost(self) -> float | None:
-        """In dollars, for the whole run. To go on from a `CostLimitError`, raise it and call `iterate`."""
+        """The most that the run may spend, in dollars. After a `CostLimitError`, raise it and call `iterate`."""
         return self.budget.limit
 
     @max_cost.setter
@@ -147,18 +154,28 @@ class Diagram(Instance):
     def run(
         self, input: object = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
     ) -> Iterator[Trace]:
-        """`start`, then the traces up to End or the next break. No node runs until its trace is asked for."""
+        """Run a turn as `run_all` does, and yield a `Trace` for each step. No node runs until you ask for its trace.
+
+        ``trace_nested=False`` leaves out the steps of nested graphs.
+        """
         return self._started(input, state).drive(Pool(), trace_nested=trace_nested)
 
     def arun(
         self, input: object = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
     ) -> AsyncIterator[Trace]:
+        """The async form of `run`, for ``async for``."""
         return self._started(input, state).adrive(trace_nested=trace_nested)
 
     @uninterrupted
     def run_all(
         self, input: object = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
     ) -> Any:
+        """Run up to End or the next question, and return the `output`.
+
+        `input` goes to Start, or answers the question that waits. The keys of a dict become named ports. `state` gives
+        the state's first values, as a dict or a model. On later turns it only adds keys that have no value yet.
+        `progress_bars` and `trace_nested` have no effect here.
+        """
         with self._owning():
             for _ in self.run(input, state):
                 pass
@@ -167,6 +184,7 @@ class Diagram(Instance):
     async def arun_all(
         self, input: object = None, state: GivenState = None, progress_bars: bool = True, trace_nested: bool = True
     ) -> Any:
+        """The async form of `run_all`. It runs on your event loop."""
         with self._owning():
             async for _ in self.arun(input, state):
                 pass
@@ -176,13 +194,16 @@ class Diagram(Instance):
 
     @property
     def questions(self) -> list[Question]:
-        """Those that wait, breaks included, in declared order."""
+        """Each `Question` that waits for an answer, breaks included, in the order that their nodes were declared."""
         self.has_next()
         return waiting_questions(self, self.cursor)
 
     @uninterrupted
     def answer(self, value: object, question: Question | str | None = None) -> None:
-        """Take an answer and run nothing; `iterate` goes on. If several questions wait, give one of them or its id."""
+        """Answer a question, and run nothing: call `iterate` to go on.
+
+        If several questions wait, `question` is one of `questions`, or its id.
+        """
         from designer.runs.answer_types import checked_answer
 
         if self.machine is not None:
@@ -202,37 +223,43 @@ class Diagram(Instance):
     # Step by step
 
     def start(self, input: object = None, state: GivenState = None) -> None:
-        """Take a turn's input, for Start or for the one question that is waiting, and run nothing."""
+        """Take `input` and `state` as `run_all` does, but run nothing. Go on with `step`, `iterate` or `stream`."""
         self._started(input, state)
 
     def step(self, inputs: Ports | None = None) -> Trace | None:
-        """Run one node, with `inputs` as extra ports. Returns None at a break or the end."""
+        """Run one node and return its trace, or None at a break or the end. `inputs` are extra ports for the node."""
         traces = list(self._machine(inputs).drive(Pool(), one_step=True))
         return traces[0] if traces else None
 
     async def astep(self, inputs: Ports | None = None) -> Trace | None:
+        """The async form of `step`."""
         traces = [trace async for trace in self._machine(inputs).adrive(one_step=True)]
         return traces[0] if traces else None
 
     def iterate(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
     ) -> Iterator[Trace]:
-        """Traces from the cursor on, trying a failed step again. `inputs` go to the first step only."""
+        """Go on from where the run is, and yield a `Trace` for each step. A step that had failed is tried again.
+
+        `halt_before` and `halt_after` list nodes to stop at, with a nested one written as "outer.inner". To go on from
+        a halt, make the same call again. `inputs` are extra ports for the first step only.
+        """
         halts = Halts(self, halt_before, halt_after)
         return self._machine(inputs).drive(Pool(), halts or None)
 
     def aiterate(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
     ) -> AsyncIterator[Trace]:
+        """The async form of `iterate`, for ``async for``."""
         halts = Halts(self, halt_before, halt_after)
         return self._machine(inputs).adrive(halts or None)
 
     def stream(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
     ) -> Generator[Event, None, None]:
-        """As `iterate`, but yields an event when a node starts, emits a chunk and finishes.
+        """As `iterate`, but yield an `Event` when a node starts, emits a chunk and finishes. Call `start` first.
 
-        If it is closed, cancelled or dropped half-way, the run can either go on or take a new input.
+        If the stream is closed, cancelled or dropped half-way, the run can either go on or take a new input.
         """
         halts, machine = Halts(self, halt_before, halt_after), self._machine(inputs)
         return Stream(machine, machine.drive(Pool(), halts or None, stream=True))
@@ -240,6 +267,7 @@ class Diagram(Instance):
     def astream(
         self, halt_before: NodeNames = (), halt_after: NodeNames = (), inputs: Ports | None = None
     ) -> AsyncGenerator[Event, None]:
+        """The async form of `stream`, for ``async for``."""
         halts, machine = Halts(self, halt_before, halt_after), self._machine(inputs)
         return AsyncStream(machine, machine.adrive(halts or None, stream=True))
 
@@ -252,7 +280,7 @@ class Diagram(Instance):
 
     @uninterrupted
     def has_next(self) -> bool:
-        """Whether `step` would run a node. This asks the conditions after the last one."""
+        """Whether `step` would run a node. To find out, it calls the conditions that follow the last step."""
         machine = self.machine
         if machine is not None and machine.cursor.unrouted and not machine.is_busy:
             machine.settle()
@@ -267,7 +295,7 @@ class Diagram(Instance):
 
     @uninterrupted
     def reset_to_start(self) -> None:
-        """Give up the cursor and any waiting question. The state and the stateful nodes are kept."""
+        """Give up the turn and any question that waits, so that the next input goes to Start. The state is kept."""
         with self._owning():
             self._save_refused(or_undo=True)
             self._give_up_turn(to_start=True)
@@ -288,10 +316,11 @@ class Diagram(Instance):
     # State
 
     def get_state(self, key: str) -> Any:
+        """Read a key of the state, as an edge from ``State/key`` does."""
         return read_key(self.existing_state(), key)
 
     def set_state(self, key: str, value: object) -> None:
-        """Write as ``State/key`` does: through the key's setter, if it has one."""
+        """Write a key of the state, as an edge to ``State/key`` does: through the key's setter, if it has one."""
 
         def write(state: BaseModel) -> list[str] | None:
             write_key(state, key, value)
@@ -300,9 +329,11 @@ class Diagram(Instance):
         self.change_state(self, write)
 
     def update_state(self, patch: Any, format: PatchFormat = "merge", expect_version: int | None = None) -> None:
-        """Change the state, validated and all or nothing. On a stored run the change is saved at once.
+        """Change the state. The whole change is validated first, and on a stored run it is saved at once.
 
-        `format` is "merge" (JSON Merge Patch), "replace", "json_patch", or "jmespath" (expressions to new values).
+        `format` says what `patch` is: a dict to "merge" (JSON Merge Patch), a whole state to "replace" this one, a list
+        of "json_patch" operations, or a dict from "jmespath" expressions to new values. With `expect_version`, it
+        raises `ConflictError` unless the run is still at that `version`.
         """
         if expect_version is not None:
             self._recorder("expect_version").expect(expect_version)
@@ -316,11 +347,14 @@ class Diagram(Instance):
         return None if self.recorder is None else self.recorder.head
 
     def state_at(self, version: int | None = None, timestamp: datetime | float | None = None) -> Any:
-        """A copy of the state as it was at a version, or at a time on this branch."""
+        """A copy of a stored run's state as it was at a version, or at a time on this branch."""
         return self._recorder("state_at").state_at(version, timestamp)
 
     def dump_state(self, serializer: Any = None) -> Any:
-        """A snapshot for `load_state`. Without a serializer it goes through `model_dump()`, which loses types."""
+        """Take a snapshot of the run, for `load_state`.
+
+        With ``JsonSerializer()`` it is exact. Without a serializer it is a dict from `model_dump()`, which loses types.
+        """
         if serializer is None and self._has_asked_in_turn():
             raise UsageError(
                 "A plain snapshot cannot hold a question from inside a flow or a node. "
@@ -334,7 +368,11 @@ class Diagram(Instance):
 
     @uninterrupted
     def load_state(self, saved: object, serializer: Any = None, *, accept_changes: bool = False) -> None:
-        """Continue from a snapshot of any instance of this schema. If it does not fit, nothing changes."""
+        """Go on from what `dump_state` gave for any instance of this schema. Give the same kind of `serializer`.
+
+        If the snapshot no longer fits the code, it is refused and nothing changes. With `accept_changes`, changed
+        classes only give a warning.
+        """
         fit = Fit("The snapshot", "load_state", "accept" if accept_changes else "refuse")
         if self.machine is not None:
             self.machine.interrupt()
@@ -355,7 +393,7 @@ class Diagram(Instance):
     # Pictures
 
     def draw(self, *args: Any, **options: Any) -> Any:
-        """As `DiagramSchema.draw`."""
+        """Show a still picture of the graph. It takes the arguments of `DiagramSchema.draw`."""
         return self.schema.draw(*args, **options)
 
     def to_cytoscape(self) -> Any:

@@ -7,7 +7,10 @@ from designer.runs.trace import Trace
 
 
 class Hook:
-    """Override any of these. They are plain methods, called on the thread that drives the run."""
+    """Run code of your own around runs and steps. Subclass it, and give ``Schema.create(hooks=[YourHook()])``.
+
+    Override any of the methods. They are never async, and are called on the thread that drives the run.
+    """
 
     def before_run(self, diagram: Any) -> None:
         """The instance starts to run, or goes on after it stopped."""

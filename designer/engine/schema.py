@@ -28,7 +28,11 @@ _REBUILDING = RLock()
 
 
 class DiagramSchema(Nestable):
-    """Call it for a new, independent instance: ``Schema(node=other_function)``."""
+    """The description of a graph, which ``with Define(...) as Schema`` gives.
+
+    ``Schema()`` makes a `Diagram`: an instance with a state of its own, ready to run. ``Schema(node=other_function)``
+    makes one in which that node has another function. For a store or other options, use `create`.
+    """
 
     breaks_approve = False
     """Its breaks ask for approval, so an input that replaces an abandoned turn must not be given to one."""
@@ -73,7 +77,7 @@ class DiagramSchema(Nestable):
 
     @property
     def graph(self) -> Graph:
-        """The read-only structure."""
+        """The graph's structure, read-only: its `nodes`, its `edges`, and its reads and writes as `bindings`."""
         return self.current().built
 
     @uninterrupted
@@ -90,9 +94,15 @@ class DiagramSchema(Nestable):
         max_cost: float | None = None,
         blocking: Blocking = "inline",
     ) -> Diagram:
-        """A new instance with options. With a store, every step and every update is saved as a version.
+        """Make an instance with options.
 
-        With ``blocking="thread"``, an async run calls plain functions on a thread, and so leaves its loop free.
+        - `store` saves every step, so that the run can be resumed. It is a `Store`, a file's path or a Redis URL.
+        - `run_id` names the run, and is random by default. `partition` keeps a group of runs apart in the store.
+        - ``if_exists="resume"`` resumes a stored run that has this id. By default that is an error.
+        - `hooks` are instances of `Hook`. `overrides` gives nodes other functions, by name.
+        - With an `executor`, the plain functions of flows and batches run side by side on it.
+        - `max_steps` limits the steps of one call of `run` or `iterate`. `max_cost` limits the run, in dollars.
+        - With ``blocking="thread"``, an async run calls plain functions on a thread, and so leaves its loop free.
         """
         if if_exists not in ("error", "resume"):
             raise UsageError(f"if_exists is 'error' or 'resume', not {if_exists!r}.")
@@ -119,10 +129,14 @@ class DiagramSchema(Nestable):
         max_cost: float | None = None,
         blocking: Blocking = "inline",
     ) -> Diagram:
-        """A stored run, as it was at its latest version. Going on from an earlier `version` starts a branch.
+        """Load a stored run. Then answer it with `run_all`, or go on from a failure or a crash with `iterate`.
 
-        `state` supplies what no store keeps: excluded fields, such as a database engine. A run that no longer fits
-        the graph or its classes is a `ResumeError`, or with `accept_changes` a warning.
+        - `version` picks an earlier version than the latest. Going on from there starts a branch.
+        - `state` supplies what no store keeps: excluded fields, such as a database engine.
+        - A run that no longer fits the graph or its classes is a `ResumeError`. With `accept_changes`, changed classes
+          only give a warning.
+
+        The other options are those of `create`.
         """
         from designer.engine.recording.durable import resume_run
 
@@ -148,16 +162,9 @@ class DiagramSchema(Nestable):
         redo: bool = False,
         max_cost: float | None = None,
     ) -> "Results":
-        """Run each input on an instance of its own, `concurrency` at a time. A row's failure stops no other.
+        """Run each input on an instance of its own, and return the `Results`. A row's failure stops no other.
 
-        `input` names the column, or the columns, that the graph gets; the whole row stays in `row.data`. `score` is a
-        function of a finished row, sync or async, or a dict of them.
-
-        With a store, calling this again runs only what is left: no finished row or step is repeated. The rows are
-        stored under `partition`, by default the graph's name. With an executor, the nodes are called there.
-
-        Another prompt, `state` or `overrides` makes other rows. If only a function's code has changed, the stored rows
-        are kept with a warning, and `redo` runs them again. `max_cost` is for all the rows together, stored ones too.
+        `designer.batch.run_many` explains the arguments, and has an example.
         """
         from designer.batch import run_many
 
@@ -187,7 +194,12 @@ class DiagramSchema(Nestable):
         factored: bool = False,
         **options: Any,
     ) -> Any:
-        """Show a static picture in a notebook. With `return_dot`, return an object whose `.source` is DOT text."""
+        """Show a still picture in a notebook. With `return_dot`, return an object whose `source` is DOT text instead.
+
+        `direction` is "LR" (left to right) or "TB" (top to bottom). `recursive` adds the nested graphs: all of them, or
+        those of the nodes whose names match these regular expressions. `factored` outlines the scopes.
+        ``conditions=False`` and ``state=False`` leave out the edges' labels and the state's keys.
+        """
         from designer.export import draw
 
         return draw(self.graph, return_dot, direction, recursive, factored, **options)

@@ -1,4 +1,8 @@
-"""Ways for a graph to leave the notebook: as pictures, data, code and tests."""
+"""Take a graph or a run out of the notebook.
+
+`to_module` writes a graph as a Python file, and `check` tests that file against a run. `to_pytest` and `to_html` write
+a run as a test or a web page. `to_svg`, `to_mermaid`, `to_dot` and `to_json` describe a graph's structure.
+"""
 
 from designer.errors import ExportError, InputError
 from designer.export.checking.messages import Checked

@@ -68,6 +68,10 @@ class _Graph(BaseModel):
 
 
 def to_json(graph: Graph, *, conditions: bool = True, state: bool = True) -> str:
+    """A graph's structure as JSON text, which `from_json` reads. Give it ``Schema.graph``.
+
+    ``conditions=False`` and ``state=False`` leave out the conditions, and the reads and writes of the state.
+    """
     check_size(graph)
     document = {
         "format": FORMAT,
@@ -79,7 +83,7 @@ def to_json(graph: Graph, *, conditions: bool = True, state: bool = True) -> str
 
 
 def from_json(text: str, origin: str = "The JSON") -> Graph:
-    """A graph that can be drawn and checked, but not run. `origin` names the text in errors."""
+    """Read what `to_json` wrote. The graph can be drawn and checked, but not run. `origin` names the text in errors."""
     document = parse_json(text, origin)
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f'{origin} is not an exported graph: it lacks "format": "{FORMAT}".')

@@ -27,9 +27,10 @@ class LoadError(DesignerError, RuntimeError):
 
 
 def load(path: StrPath, graph: str | None = None, *, everything: bool = False) -> DiagramSchema:
-    """The schema, from the statements that `to_module` would keep; with `everything`, from all but the magics.
+    """Get a schema from a .py file or a notebook. `graph` is the name after ``as``, if the file has several.
 
-    As when Python runs a script, its folder goes onto `sys.path`.
+    This runs the statements that `to_module` would keep, or with `everything`, all but the magics. As when Python runs
+    a script, the file's folder goes onto `sys.path`.
     """
     script = Script.read(path)
     gathered = Gathered(script, script.choose(graph))

@@ -28,7 +28,11 @@ Exportable = StrPath | Sequence[str] | Script | DiagramSchema | Diagram
 
 @dataclass(frozen=True)
 class Statement:
-    """A statement that the user may want otherwise than it is. Equal statements have one `id`, and so one choice."""
+    """A statement that an export was unsure whether to keep. To decide, give `to_module` ``choices={id: True}``.
+
+    `text` is its code, and `place` says where it is written. `is_kept` is the outcome, `why` the reason, and
+    `is_chosen` whether that was your choice. If it `is_needed`, it cannot be left out. Equal statements have one `id`.
+    """
 
     id: str
     place: str
@@ -45,7 +49,12 @@ class Statement:
 
 @dataclass(frozen=True, repr=False)
 class Exported:
-    """`filename` is a suggestion. `warnings` need the user's attention, and `left_out` is for checking."""
+    """A file that an export has made. Nothing is written until you call `save`.
+
+    `text` is its content, and `filename` a suggested name. Read the `warnings`. `left_out` lists the statements that
+    were dropped, and `statements` the doubtful ones, each as a `Statement`. `keys` names the environment variables that
+    the file reads in place of API keys.
+    """
 
     text: str
     filename: str
@@ -71,6 +80,7 @@ class Exported:
         return "\n".join([f"<{self.filename}, {len(self.text.splitlines())} lines: use .text or .save()>", *notes])
 
     def save(self, path: StrPath | None = None, *, overwrite: bool = False) -> Path:
+        """Write the file, by default as `filename`, and return its path. Only `overwrite` replaces another file."""
         return write_text(path or self.filename, self.text, overwrite=overwrite)
 
 
@@ -82,10 +92,22 @@ def to_module(
     choices: Mapping[str, bool] | None = None,
     keep_keys: bool | Collection[str] = False,
 ) -> Exported:
-    """`graph` is the name after ``as``. `namespace`, the kernel's variables, only sharpens the messages.
+    """Write a graph as a Python module, with the imports and definitions that it needs. Nothing is run.
 
-    `choices` says by `Statement.id` what to keep, over what the notebook remembers. `keep_keys` leaves in all keys, or
-    those for some of `Exported.keys`.
+    >>> from designer.export import to_module
+    >>> cells = [
+    ...     "from designer import Define, V",
+    ...     "with Define('voice') as Voice: V('shout', str.upper, inputs=['Start'], outputs=['End'])",
+    ... ]
+    >>> to_module(cells).save().name
+    'voice.py'
+
+    - `source` is a schema, the path of a .py or .ipynb file, or the texts of a notebook's cells.
+    - `graph` is the name after ``as``, for a source that has several graphs.
+    - `namespace` is the kernel's variables. It only makes the warnings more exact.
+    - `choices` says whether to keep a doubtful statement, by `Statement.id`. It overrides the notebook's saved choices.
+    - API keys are replaced by reads of environment variables. `keep_keys` leaves them in: all, or those for the
+      variables that it lists from `Exported.keys`.
     """
     gathered, listing = _prepare(source, graph, namespace, choices, keep_keys, may_await=False)
     keys = sorted(listing.keys.replaced)

@@ -16,8 +16,10 @@ from designer.source.host import current_host
 
 
 def to_pytest(debugger: Debugger, module: str | None = None, graph: str | None = None) -> Exported:
-    """A test of the debugger's current branch. It imports `graph` from `module`: by default, from the graph's own
-    file, or from the module that `to_module` gives.
+    """Write the debugger's current branch as a pytest file, which replays the model's replies and needs no key.
+
+    The test imports the variable `graph` from `module`. By default that is the graph's own file, or else the module
+    that `to_module` gives.
     """
     run = RecordedRun(debugger)
     built, warnings = debugger.schema.graph, []

@@ -20,6 +20,7 @@ _LOOKS = {
 def to_dot(
     graph: Graph, *, direction: str | None = None, conditions: bool = True, state: bool = True, factored: bool = False
 ) -> str:
+    """A graph as DOT text, for Graphviz. Give it ``Schema.graph``. The options are those of `DiagramSchema.draw`."""
     body = [
         f"rankdir={direction_for(graph, direction)}",
         'node [shape=box, style=rounded, fontname="Helvetica"]',

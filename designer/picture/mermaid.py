@@ -17,6 +17,7 @@ _SHAPES = {
 
 
 def to_mermaid(graph: Graph, *, direction: str | None = None, conditions: bool = True, state: bool = True) -> str:
+    """A graph as the text of a Mermaid flowchart. Give it ``Schema.graph``. The options are as for `Schema.draw`."""
     nodes = {name: f"n{index}" for index, name in enumerate(graph.nodes)}
     lines = [f"flowchart {direction_for(graph, direction)}"]
     for name, node in graph.nodes.items():

@@ -30,7 +30,10 @@ _TEMPLATES = Environment(
 def to_svg(
     graph: Graph, *, direction: str | None = None, conditions: bool = True, state: bool = True, factored: bool = False
 ) -> str:
-    """The image has its own background, light or dark as the viewer prefers, so it reads on any page."""
+    """A picture of a graph as SVG text. Give it ``Schema.graph``. The options are those of `DiagramSchema.draw`.
+
+    The image has its own background, light or dark as the viewer prefers, so it reads on any page.
+    """
     scene = lay_out(graph, direction, conditions=conditions, state=state)
     return scene_to_svg(scene, graph, factored=factored)
 

@@ -21,7 +21,11 @@ class _Members(NamedTuple):
 
 
 class Comparison(_Members):
-    """Each pair is in the order that the branches were named. It unpacks as `branches, shared, traces, states`."""
+    """Two branches of a run side by side, as `Debugger.compare` gives them.
+
+    `shared` is how many steps they have in common. The others are pairs: `branches` has their names, `traces` their
+    steps after they part, and `states` a record of the state that each has reached.
+    """
 
     timelines: tuple[list[Step], list[Step]]
     """Like `traces`, with the attempts that failed."""
@@ -32,7 +36,7 @@ class Comparison(_Members):
 
     @property
     def differing_keys(self) -> list[str]:
-        """Those with different values, and those that only one branch has."""
+        """The state keys that have different values, or that only one branch has."""
         return differing_keys(self.states)
 
 

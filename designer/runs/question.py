@@ -16,7 +16,11 @@ _MOST_LISTED = 10
 
 @dataclass(frozen=True)
 class Question:
-    """A break that waits, or a call of `ctx.ask`."""
+    """A question that waits for a person: a break, or a call of `ctx.ask`. Give its answer to `answer`.
+
+    `value` is what was asked, which at a break is the output of the node before it. `type` is what the answer must be,
+    or None for anything. `id` names the question, and is the same in every process.
+    """
 
     id: str
     """The same in every process, and never that of an earlier question on the same branch."""

@@ -104,7 +104,11 @@ _address = lru_cache(maxsize=4096)(Address.inner)
 
 
 class Trace:
-    """`input_` and `output` are the live objects. Ids and datetimes are made when first asked for."""
+    """The record of one step: one call of one node.
+
+    `input_` is a dict of the node's ports, and `output` is what it returned. In a plain run they are the objects
+    themselves, and not copies. `error` is None unless the call failed.
+    """
 
     __slots__ = (
         "_notes",
@@ -170,10 +174,12 @@ class Trace:
 
     @property
     def path(self) -> NodePath:
+        """The node's name after those of the graphs around it, such as ``("outer", "inner")``."""
         return self.address.path
 
     @property
     def node_name(self) -> list[str]:
+        """The `path`, as a list."""
         return list(self.path)
 
     @property
@@ -182,6 +188,7 @@ class Trace:
 
     @property
     def name(self) -> str:
+        """The dotted path with the item of each batch, such as ``"row[0].cell[1]"``."""
         return str(self.address)
 
     def pretty_name(self) -> str:
@@ -195,14 +202,17 @@ class Trace:
 
     @property
     def start_time(self) -> datetime:
+        """When the call began, in local time."""
         return datetime.fromtimestamp(self.started)
 
     @property
     def end_time(self) -> datetime:
+        """When the call ended, in local time."""
         return self.start_time + self.duration
 
     @property
     def duration(self) -> timedelta:
+        """How long the call took."""
         return timedelta(seconds=max(0.0, self.ended - self.started))
 
     @property
@@ -211,6 +221,7 @@ class Trace:
 
     @property
     def chunks(self) -> list[Any]:
+        """What the node sent with `ctx.emit`, or else the pieces of text that its model streamed."""
         return chunks_in(self.notes)
 
     @property
@@ -230,7 +241,7 @@ class Trace:
 
     @property
     def unseen(self) -> list[str]:
-        """Each reason to think that it made model calls which `model_calls` lacks."""
+        """Reasons to think that the node made model calls which are missing from `model_calls`."""
         return list(dict.fromkeys(payload for kind, payload in self.notes if kind == "unseen"))
 
     @property
@@ -245,6 +256,7 @@ class Trace:
 
     @property
     def context_writes(self) -> set[str]:
+        """The keys written through Context, spelt as in `context_reads`."""
         return self._through_context("writes")
 
     def note(self, kind: str, payload: object) -> None:
@@ -261,13 +273,21 @@ class Trace:
         self.note("chunk", chunk)
 
     def pformat(self, **options: Any) -> str:
-        """The text that `pprint` prints. The options are in docs/language.md."""
+        """The node's name, input and output as text.
+
+        - ``show_input=False`` and ``show_output=False`` leave those out, and ``show_input_state=False`` leaves out the
+          ports that were read from the state.
+        - `add_keys` lists more attributes to show, `extra_keys` is a dict to add, and `drop_keys` lists keys to omit.
+        - `str_max_lines` (10 by default) and `str_max_length` cut long strings.
+        - `width`, `depth` and `indent` are as for Python's `pprint`.
+        - With `skip_passthrough`, the text is empty for a node that has no function.
+        """
         from designer.runs.printing import format_trace
 
         return format_trace(self, **options)
 
     def pprint(self, *, file: "str | os.PathLike[str] | None" = None, **options: object) -> None:
-        """Print the node's name, input and output, or append them to `file`."""
+        """Print the node's name, input and output, or append them to `file`. The options are those of `pformat`."""
         text = self.pformat(**options)
         if text and file is None:
             print(text)
@@ -284,7 +304,11 @@ class Trace:
 
 
 class Event(NamedTuple):
-    """What `stream()` yields. The trace has its output once the node has finished."""
+    """What `stream()` yields. Its `kind` is "started", "chunk" or "finished".
+
+    `trace` is the step's `Trace`, which has its output once the node has finished. `chunk` is the piece of a result
+    that a "chunk" event carries.
+    """
 
     kind: Literal["started", "chunk", "finished"]
     trace: Trace
@@ -292,10 +316,11 @@ class Event(NamedTuple):
 
     @property
     def node(self) -> str:
+        """The step's name, as in `Trace.name`."""
         return self.trace.name
 
     def to_json(self) -> str:
-        """One line, with `kind`, `node` and `run_id`, and the `chunk` or the `output`. No value makes it fail."""
+        """The event as a line of JSON, with `kind`, `node`, `run_id`, and any `chunk` or `output`. It never fails."""
         from designer.values.json_text import as_json
 
         carried = {"chunk": {"chunk": self.chunk}, "finished": {"output": self.trace.output}}.get(self.kind, {})

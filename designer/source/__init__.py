@@ -1,4 +1,10 @@
-"""Python text to graph, and edits to that text. Code is parsed here, never run, and an edit leaves every other byte."""
+"""Read a graph from Python text, and edit that text. Begin with `parse`, and give edits to the result's `apply`.
+
+Code is parsed here, never run, and an edit leaves every other byte as it was. Each edit is a class that takes keywords,
+such as `AddNode` or `Connect`. Their `func`, `fallback`, `cond`, `on_error`, `retry_on`, `state`, `type` and `default`
+are Python expressions, given as strings. In an `Update...` edit, None leaves a property as it is, and an empty value
+removes it.
+"""
 
 from designer.source.blocks import Block
 from designer.source.calls import Code

@@ -18,6 +18,8 @@ class BaseEdit(BaseModel):
 
 
 class AddNode(BaseEdit):
+    """Add a node. The fields are the arguments of `V`, with `func` as Python text and `label` for `func_name`."""
+
     op: Literal["add_node"] = "add_node"
     name: str
     func: str | None = None
@@ -35,7 +37,10 @@ class AddNode(BaseEdit):
 
 
 class UpdateNode(BaseEdit):
-    """Setting `filter` clears `flat` and the reverse. Emptying `for_each` clears both."""
+    """Change the node `name`. The fields are as in `AddNode`. None leaves one as it is, and an empty value removes it.
+
+    Setting `filter` clears `flat` and the reverse. Emptying `for_each` clears both.
+    """
 
     op: Literal["update_node"] = "update_node"
     name: str
@@ -74,7 +79,7 @@ class ChatEdit(BaseEdit):
 
 
 class SetChatOption(ChatEdit):
-    """Set one argument. An empty `value` removes it.
+    """Set one argument of a Chat or an Agent. An empty `value` removes it.
 
     `value` is a Python expression, or with `is_text` a string. A list is written as a list of strings.
     """
@@ -96,7 +101,7 @@ class SetPrompt(ChatEdit):
 
 
 class AddTool(ChatEdit):
-    """With `is_new`, also write an empty function called `func` above the call."""
+    """Give a Chat or an Agent the tool `func`. With `is_new`, also write an empty function of that name above it."""
 
     op: Literal["add_tool"] = "add_tool"
     func: str
@@ -104,7 +109,10 @@ class AddTool(ChatEdit):
 
 
 class UpdateTool(ChatEdit):
-    """`to` renames a tool with its approval. In a list, a tool has its function's name, so `to` is a function."""
+    """Rename a tool `to` another name, or set whether a person must `approve` its calls.
+
+    In a list, a tool has its function's name, so there `to` names a function.
+    """
 
     op: Literal["update_tool"] = "update_tool"
     name: str
@@ -127,6 +135,8 @@ class AddHandoff(ChatEdit):
 
 
 class RemoveHandoff(ChatEdit):
+    """Stop an agent from handing the conversation to the one in the variable `agent`."""
+
     op: Literal["remove_handoff"] = "remove_handoff"
     agent: str
 
@@ -146,6 +156,8 @@ class AddBranch(BaseEdit):
 
 
 class RenameNode(BaseEdit):
+    """Rename a node, in its `V` and in all its edges."""
+
     op: Literal["rename_node"] = "rename_node"
     name: str
     to: str
@@ -189,6 +201,8 @@ class UpdateEdge(BaseEdit):
 
 
 class Disconnect(BaseEdit):
+    """Remove an edge, read or write. `index` picks one of several reads or writes that have the same ends."""
+
     op: Literal["disconnect"] = "disconnect"
     source: str
     target: str
@@ -204,7 +218,7 @@ class AddScope(BaseEdit):
 
 
 class UpdateScope(BaseEdit):
-    """`index` is a position in `Source.scopes`."""
+    """Change the kind of a ``with Scope`` block. `index` is its position in `Source.scopes`."""
 
     op: Literal["update_scope"] = "update_scope"
     index: int
@@ -212,7 +226,7 @@ class UpdateScope(BaseEdit):
 
 
 class RemoveScope(BaseEdit):
-    """Keep a scope's statements, which take the kind of what surrounds them."""
+    """Remove the ``with Scope`` at `index`. Its statements stay, and take the kind of what surrounds them."""
 
     op: Literal["remove_scope"] = "remove_scope"
     index: int
@@ -235,6 +249,8 @@ class UseStarter(BaseEdit):
 
 
 class UpdateGraph(BaseEdit):
+    """Change the arguments of `Define`. `kind` is its `type`, and `state` is a Python expression."""
+
     op: Literal["update_graph"] = "update_graph"
     name: str | None = None
     kind: Kind | None = None
@@ -261,9 +277,9 @@ class AddStateClass(BaseEdit):
 
 
 class AddField(BaseEdit):
-    """With `append`, a write adds an item to the list. `type` is then list by default, and otherwise str.
+    """Add a field to the state class `cls`. Without a `default`, the field is required.
 
-    Without a `default` the field is required.
+    With `append`, a write adds an item to the list. `type` is then list by default, and otherwise str.
     """
 
     op: Literal["add_field"] = "add_field"
@@ -275,7 +291,10 @@ class AddField(BaseEdit):
 
 
 class UpdateField(BaseEdit):
-    """`to` renames the field in its class. `RenameStateKey` does so in a graph, which may be in another text."""
+    """Change a field of the state class `cls`.
+
+    `to` renames the field in its class. `RenameStateKey` does so in a graph, which may be in another text.
+    """
 
     op: Literal["update_field"] = "update_field"
     cls: str
@@ -287,6 +306,8 @@ class UpdateField(BaseEdit):
 
 
 class RemoveField(BaseEdit):
+    """Remove a field from the state class `cls`."""
+
     op: Literal["remove_field"] = "remove_field"
     cls: str
     name: str

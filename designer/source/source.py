@@ -57,7 +57,10 @@ def blocks_in(text: str) -> list[Block]:
 
 
 class Source:
-    """Functions, conditions and the state appear in `graph` as `Code`: their text, not their value."""
+    """A graph's Python text, as `parse` has read it. `apply` makes edits, and gives a new Source.
+
+    `text` is the whole text, and `graph` the structure. Its functions, conditions and state are text, and not values.
+    """
 
     def __init__(
         self, module: Module, reading: BlockReading | None, last: LastBuild | None, wanted: str | None
@@ -75,14 +78,17 @@ class Source:
 
     @property
     def nodes(self) -> Mapping[str, Node]:
+        """The graph's nodes, by name."""
         return self.graph.nodes
 
     @property
     def edges(self) -> tuple[Edge, ...]:
+        """The edges between nodes, each with its `source` and `target`."""
         return self.graph.edges
 
     @property
     def bindings(self) -> tuple[Binding, ...]:
+        """The reads and writes of the state, each with its `node` and `key`."""
         return self.graph.bindings
 
     @property
@@ -114,6 +120,7 @@ class Source:
 
     @cached_property
     def problems(self) -> list[Problem]:
+        """What is wrong with the graph, as far as its text shows. Each has a `message` and a `location`."""
         if self._reading is None:
             hint = "A graph is a `with Define(...) as Name:` block."
             location = Location(self._module.filename, 1)

@@ -1,4 +1,4 @@
-"""The history of a run, and the stores that keep it."""
+"""Stores, which save each step of a run so that any process can resume it. Begin with `SQLiteStore`."""
 
 from designer.store.base import Run, Store
 from designer.store.decoding import Unsaved

@@ -15,7 +15,11 @@ from designer.store.serializers import JsonSerializer, Serializer
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """A stored run, as it was when it was looked up."""
+    """An entry in a store's list of runs, as it was when it was looked up. To go on with it, use `Schema.resume`.
+
+    It has the `run_id` and `partition`, the name of its `graph`, the times when it was `created` and `updated`, its
+    last saved `status`, such as "waiting" or "finished", and its number of `versions`.
+    """
 
     run_id: str
     partition: str | None

@@ -17,7 +17,10 @@ class _Log:
 
 
 class MemoryStore(Store):
-    """Keeps runs in memory, serialized as the other stores keep them, so that what works here works there."""
+    """Keep runs in this process's memory. They are serialized as in any store, so what works here works there.
+
+    Use it as you would a `SQLiteStore`, which has an example.
+    """
 
     def __init__(self, *, serializer: Serializer | None = None) -> None:
         super().__init__(serializer)

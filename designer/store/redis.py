@@ -46,10 +46,11 @@ _LARGEST_VALUE = 512 * 2**20
 
 
 class RedisStore(Store):
-    """Keeps runs under `prefix` on the server at a `redis://`, `rediss://` or `unix://` URL.
+    """Keep runs on a Redis server, for several machines to share. This needs the `redis` extra.
 
-    `timeout` is how many seconds to wait for the server. `lease` is how many seconds a run stays with an owner that
-    has died, or cannot be heard from.
+    Use ``RedisStore("redis://localhost:6379/0")`` as you would a `SQLiteStore`, which has an example. The URL may also
+    be `rediss://` or `unix://`. Every key begins with `prefix`. `timeout` is how many seconds to wait for the server.
+    If the process that is running a run dies, another can take it over after `lease` seconds.
     """
 
     def __init__(

@@ -130,7 +130,10 @@ def _document(saved: str | bytes) -> Any:
 
 
 class JsonSerializer(Serializer):
-    """The default. Refuses what it cannot give back exactly, and never imports or calls what stored data names."""
+    """How a store saves values by default. It refuses a value that it could not give back exactly.
+
+    Teach it a type of your own with `register`. Loading never imports or calls what stored data names.
+    """
 
 
 class _Pickler(pickle.Pickler):

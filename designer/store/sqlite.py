@@ -31,10 +31,22 @@ _APPEND = f"""
 
 
 class SQLiteStore(Store):
-    """Keeps runs in a file, which is made, with its folders, unless `create` is false.
+    """Keep runs in a file, which any thread or process of one machine may use.
 
-    `timeout` is how many seconds to wait for another writer. With `synchronous="full"` every commit waits for the
-    disk, and so survives a power cut as well as a crash.
+    >>> from designer import Define, V
+    >>> from designer.store import SQLiteStore
+    >>> with Define("order", type="decision") as Order:
+    ...     V("ask", lambda item: f"How many {item}?", inputs=["Start"], outputs=["count"])
+    ...     V("count", int, is_break=True, outputs=["End"])
+    >>> store = SQLiteStore("runs.db")
+    >>> Order.create(store, run_id="order-17").run_all("mugs")
+    'How many mugs?'
+    >>> Order.resume(store, "order-17").run_all("3")
+    3
+
+    The file is made, with its folders, unless `create` is false. `serializer` is a `JsonSerializer` by default.
+    `timeout` is how many seconds to wait for another writer. With ``synchronous="full"`` every step waits for the disk,
+    and so survives a power cut as well as a crash.
     """
 
     def __init__(

@@ -1,6 +1,8 @@
-"""Tools for agents: your own with a JSON Schema, an MCP server's, and two that are ready made.
+"""Tools for agents. A plain function is a tool already, and needs nothing from here.
 
-To configure a ready-made one, make an instance of its class and use that as the tool.
+`Tool` gives a function a JSON Schema of your own, and `mcp_tools` gives the tools of an MCP server. `run_python_code`
+and `wikipedia_search` are ready made. To configure those two, use an instance of `PythonRunner` or `Wikipedia` as the
+tool.
 """
 
 from designer.chat.tools import Tool

@@ -25,10 +25,11 @@ def mcp_tools(
     cwd: str | os.PathLike[str] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> "McpTools":
-    """Ask a server for its tools. It is a command as a list, with `env` and `cwd`, or a URL, with `headers`.
+    """Connect to an MCP server, and give a list of its tools for an `Agent` or a `Chat`. This needs the `mcp` extra.
 
-    The same arguments give the same running server, unless its script has changed. One that dies, or is silent for
-    `timeout` seconds, is ended with an `McpError`, and the next call starts it again.
+    `server` is a command as a list, which may have `env` and `cwd`, or a URL, which may have `headers`. The same
+    arguments give the same running server, unless its script has changed. The list's `close()` ends it. A server that
+    dies, or is silent for `timeout` seconds, is ended with an `McpError`, and the next call starts it again.
     """
     address = ServerAddress.of(server, env, cwd, headers)
     if not isinstance(timeout, int | float) or not timeout > 0:

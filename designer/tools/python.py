@@ -25,6 +25,10 @@ class PythonRunner:
     __name__ = "run_python_code"
 
     def __init__(self, seconds: float = 30, megabytes: int = 2048) -> None:
+        """Make a `run_python_code` tool with these limits on time and, on Linux, memory.
+
+        They guard against accidents, and are no security boundary: the code can do whatever your account can.
+        """
         self.seconds, self.megabytes = seconds, megabytes
 
     def __call__(self, code: str) -> Any:

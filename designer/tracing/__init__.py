@@ -1,4 +1,4 @@
-"""Send runs to a tracing backend. This needs the `otel` extra."""
+"""Send runs to a tracing backend, with the hook `OpenTelemetry`. This needs the `otel` extra."""
 
 from designer.errors import missing_extra
 

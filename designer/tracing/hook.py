@@ -24,10 +24,10 @@ from designer.tracing.spans import NodeSpan, SpanWriter
 
 
 class OpenTelemetry(CallHook):
-    """Spans for runs, nodes, tools and model calls. One hook can serve any number of runs at once.
+    """A hook that makes spans for runs, nodes, tools and model calls: ``Schema.create(hooks=[OpenTelemetry()])``.
 
-    With no `tracer_provider` it uses the global one. Prompts, replies, the arguments and results of tools, and the
-    messages of errors are left out unless `content` is true.
+    One hook can serve any number of runs at once. With no `tracer_provider` it uses the global one. Prompts, replies,
+    the arguments and results of tools, and the messages of errors are left out unless `content` is true.
     """
 
     _diagram: Diagram

@@ -29,15 +29,22 @@ from designer.widget.frontend import Frontend
 
 
 class Designer(Frontend):
-    """Edit a graph on a canvas, and step through its runs.
+    """Edit a graph on a canvas, and step through its runs. To show it, make it the last line of a notebook cell.
 
-    Given a `Debugger` in place of a schema, it shows that run. Given a compiled LangGraph graph, it shows and debugs
-    that, with `config` and `context` as for ``invoke``, and edits nothing.
+    >>> from designer import Define, Designer, V
+    >>> with Define("voice") as Voice:
+    ...     V("shout", str.upper, inputs=["Start"], outputs=["End"])
+    >>> Designer(Voice, input="hello")
+    <Designer of 'voice'>
 
-    Edits are written to the cell or file that defines the graph. `input`, `state` and `store` are for its runs,
-    which have a thread of their own unless `thread` is ``"kernel"``. One action pauses by itself after
-    `step_limit` steps, and each run stops at `max_cost` dollars.
-    Running the editor's cell again closes it, and the new editor takes over its run.
+    Edits are written to the cell or file that defines the graph. Running the editor's cell again closes it, and the new
+    editor takes over its run.
+
+    - `schema` may also be a `Debugger`, whose run is then shown, or a compiled LangGraph graph, which can be debugged
+      but not edited. `config` and `context` are for LangGraph, as in its ``invoke``.
+    - `input` and `state` are what a run begins with. `store` and `executor` are as for `DiagramSchema.create`.
+    - Nodes run on a worker thread. Give ``thread="kernel"`` if they use objects that work only on the kernel's.
+    - A run pauses by itself after `step_limit` steps in one go, and stops when it has spent `max_cost` dollars.
     """
 
     def __init__(
@@ -100,7 +107,10 @@ class Designer(Frontend):
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], graph: str | None = None, **options: Any) -> Self:
-        """Edit a graph in a Python file: the one named after ``as``, or the last. The file runs when the graph does."""
+        """Open a graph in a Python file. The file is not run until the graph is.
+
+        `graph` is the name after ``as``, and by default the file's last graph. `options` are those of `Designer`.
+        """
         workspace = workspace_of(current_host())
         with workspace.lock:
             workspace.look_at_disk([file := workspace.texts.of_file(path)])

@@ -26,7 +26,11 @@ class Job:
 
 @dataclass(frozen=True, repr=False)
 class Checked:
-    """What a check found. It is true if the module repeated the run, and called no model on import."""
+    """What `check` found. It is true if the module repeated the run, and called no model on import.
+
+    `differences` says how the "path", the "output" and the "state" differ. `calls_on_import` lists the statements that
+    call a model on import, `error` is what stopped the module, and `notes` say what could not be checked.
+    """
 
     differences: dict[str, list[str]] = field(default_factory=dict)
     """For each of "path", "output" and "state" that was compared, how it differs. An empty list means the same."""

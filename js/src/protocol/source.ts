@@ -9,7 +9,7 @@ export interface AddBranch {
   mapping?: string | null;
 }
 
-/** With `append`, a write adds an item to the list. `type` is then list by default, and otherwise str. */
+/** Add a field to the state class `cls`. Without a `default`, the field is required. */
 export interface AddField {
   op: "add_field";
   cls: string;
@@ -41,6 +41,7 @@ export interface AddModelNode {
   options?: Record<string, string> | null;
 }
 
+/** Add a node. The fields are the arguments of `V`, with `func` as Python text and `label` for `func_name`. */
 export interface AddNode {
   op: "add_node";
   name: string;
@@ -72,7 +73,7 @@ export interface AddStateClass {
   any_key?: boolean;
 }
 
-/** With `is_new`, also write an empty function called `func` above the call. */
+/** Give a Chat or an Agent the tool `func`. With `is_new`, also write an empty function of that name above it. */
 export interface AddTool extends ChatEdit {
   op: "add_tool";
   func: string;
@@ -97,6 +98,7 @@ export interface Connect {
   on_error?: string | null;
 }
 
+/** Remove an edge, read or write. `index` picks one of several reads or writes that have the same ends. */
 export interface Disconnect {
   op: "disconnect";
   source: string;
@@ -118,12 +120,14 @@ export interface Paste {
   text: string;
 }
 
+/** Remove a field from the state class `cls`. */
 export interface RemoveField {
   op: "remove_field";
   cls: string;
   name: string;
 }
 
+/** Stop an agent from handing the conversation to the one in the variable `agent`. */
 export interface RemoveHandoff extends ChatEdit {
   op: "remove_handoff";
   agent: string;
@@ -135,7 +139,7 @@ export interface RemoveNode {
   name: string;
 }
 
-/** Keep a scope's statements, which take the kind of what surrounds them. */
+/** Remove the ``with Scope`` at `index`. Its statements stay, and take the kind of what surrounds them. */
 export interface RemoveScope {
   op: "remove_scope";
   index: number;
@@ -147,6 +151,7 @@ export interface RemoveTool extends ChatEdit {
   name: string;
 }
 
+/** Rename a node, in its `V` and in all its edges. */
 export interface RenameNode {
   op: "rename_node";
   name: string;
@@ -160,7 +165,7 @@ export interface RenameStateKey {
   to: string;
 }
 
-/** Set one argument. An empty `value` removes it. */
+/** Set one argument of a Chat or an Agent. An empty `value` removes it. */
 export interface SetChatOption extends ChatEdit {
   op: "set_chat_option";
   name: string;
@@ -197,7 +202,7 @@ export interface UpdateEdge {
   on_error?: string | null;
 }
 
-/** `to` renames the field in its class. `RenameStateKey` does so in a graph, which may be in another text. */
+/** Change a field of the state class `cls`. */
 export interface UpdateField {
   op: "update_field";
   cls: string;
@@ -208,6 +213,7 @@ export interface UpdateField {
   append?: boolean | null;
 }
 
+/** Change the arguments of `Define`. `kind` is its `type`, and `state` is a Python expression. */
 export interface UpdateGraph {
   op: "update_graph";
   name?: string | null;
@@ -216,7 +222,7 @@ export interface UpdateGraph {
   first_match?: boolean | null;
 }
 
-/** Setting `filter` clears `flat` and the reverse. Emptying `for_each` clears both. */
+/** Change the node `name`. The fields are as in `AddNode`. None leaves one as it is, and an empty value removes it. */
 export interface UpdateNode {
   op: "update_node";
   name: string;
@@ -234,14 +240,14 @@ export interface UpdateNode {
   fallback?: string | null;
 }
 
-/** `index` is a position in `Source.scopes`. */
+/** Change the kind of a ``with Scope`` block. `index` is its position in `Source.scopes`. */
 export interface UpdateScope {
   op: "update_scope";
   index: number;
   kind: "flow" | "decision";
 }
 
-/** `to` renames a tool with its approval. In a list, a tool has its function's name, so `to` is a function. */
+/** Rename a tool `to` another name, or set whether a person must `approve` its calls. */
 export interface UpdateTool extends ChatEdit {
   op: "update_tool";
   name: string;
