@@ -1,5 +1,6 @@
 """Pause a run before its history fills the memory, and say what fills it."""
 
+import sys
 from collections import Counter
 
 from designer.debug.breakpoints import Stop
@@ -19,19 +20,24 @@ class MemoryWatch:
         self._scale = Scale()
         self._total = 0
         self._versions: list[Version] = []
+        self._weighed = 0
 
     def note(self, version: Version) -> None:
         self._versions.append(version)
-        self._total += self._scale.weigh([*version.entries.values(), *version.named_entries.values()])
 
     def stop_past(self, limit: int | None) -> Stop | None:
-        if limit is None or self._total <= limit:
+        if limit is None or _has_stayed_under(limit):
+            return None
+        for version in self._versions[self._weighed :]:
+            self._total += self._scale.weigh([*version.entries.values(), *version.named_entries.values()])
+            self._weighed += 1
+        if self._total <= limit:
             return None
         message = (
             f"Paused because the history has grown by {self._total / 1e6:,.0f} MB. The largest part is "
             f"{_described(self._largest())}. Each new value is kept, so going on takes more memory."
         )
-        self._total, self._versions = 0, []
+        self._total, self._weighed, self._versions = 0, 0, []
         return Stop("limit", message)
 
     def _largest(self) -> Slot | NodePath:
@@ -46,6 +52,19 @@ class MemoryWatch:
             node = path_of(version) if version.cause == "step" else ()
             shares[node] += scale.weigh([*version.entries.values(), *version.named_entries.values()])
         return shares.most_common(1)[0][0]
+
+
+if sys.platform == "win32":
+
+    def _has_stayed_under(limit: int) -> bool:
+        return False
+
+else:
+    from resource import RUSAGE_SELF, getrusage
+
+    def _has_stayed_under(limit: int) -> bool:
+        """While the whole process has, the history need not be weighed."""
+        return getrusage(RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) < limit
 
 
 def _described(holder: Slot | NodePath) -> str:

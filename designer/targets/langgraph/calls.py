@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import ExitStack
 from contextvars import Context, Token
+from functools import lru_cache
 from time import time
 
 from designer.engine.around import ATTACHED, CURRENT_CALL, CallWrapper
@@ -11,6 +12,11 @@ from designer.runs.trace import ModelCall, NodeFacts, RunType, Trace
 from designer.targets.langgraph.checkpoints import NAMESPACE_SEPARATOR, Write
 from designer.targets.langgraph.program import Task
 from designer.values.frozen import Frozen
+
+
+@lru_cache(maxsize=1024)
+def _facts_of(node: str) -> NodeFacts:
+    return NodeFacts(node, RunType.decision)
 
 
 class Call(Trace):
@@ -34,9 +40,8 @@ class Call(Trace):
     def __init__(
         self, task: Task, task_id: str, func: object, run_id: str, input: object, outer: "Call | None"
     ) -> None:
-        address = task.address
-        facts = NodeFacts(address.node, RunType.decision)
-        super().__init__(address.scope, facts, address.item, func, run_id, {0: input}, time())
+        node, item = task.address[-1]
+        super().__init__(task.address.scope, _facts_of(node), item, func, run_id, {0: input}, time())
         self.task, self.task_id, self.outer = task, task_id, outer
         own = f"{task.key.node}:{task_id}"
         self.namespace = f"{task.namespace}{NAMESPACE_SEPARATOR}{own}" if task.namespace else own

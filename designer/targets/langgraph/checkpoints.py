@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple, Self
 
 from langgraph.checkpoint.base import Checkpoint, CheckpointTuple
@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from designer.runs.address import Address
 from designer.runs.stored import Slot
 from designer.store.library_types import send_as_dict
+from designer.targets.langgraph.records import dict_from, dict_of
 from designer.values.frozen import Frozen
 from designer.values.thawing import thaw
 from designer.values.tracker import Tracker
@@ -23,6 +24,7 @@ HANDLED_ERROR = "__error_source_node__"
 
 Write = tuple[str, Any]
 _RARE_PARTS = ("handled_error", "handed_over", "question_id", "question", "answers", "model_calls")
+_rare_parts_of = attrgetter(*_RARE_PARTS)
 
 
 class TaskKey(NamedTuple):
@@ -38,8 +40,7 @@ class TaskKey(NamedTuple):
         return cls(node, place if isinstance(place, int) else None)
 
 
-@dataclass(frozen=True, slots=True)
-class Progress:
+class Progress(NamedTuple):
     """How far one task of the present superstep has got."""
 
     task_id: str
@@ -58,6 +59,8 @@ class Progress:
 
     def frozen(self, tracker: Tracker) -> Frozen:
         node, send = self.key or (None, None)
+        if _rare_parts_of(self) == (None, None, None, None, (), ()):
+            return dict_of("task_id", self.task_id, "node", node, "send", send, "writes", self.writes)
         parts = {"task_id": self.task_id, "node": node, "send": send, "writes": self.writes}
         rare = {name: value for name in _RARE_PARTS if (value := getattr(self, name)) not in (None, ())}
         return tracker.freeze_once(parts | rare)
@@ -85,8 +88,7 @@ class Progress:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Level:
+class Level(NamedTuple):
     """One call of one graph, which LangGraph calls a namespace: its latest checkpoint, and the tasks since."""
 
     namespace: str
@@ -100,10 +102,10 @@ class Level:
     counted_from: int
     """The superstep from which `recursion_limit` counts."""
     values: Mapping[str, Frozen]
-    arrivals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    arrivals: Mapping[str, Sequence[str]] = {}
     """For each node that a router has chosen, the router's node and the label."""
     is_ended: bool = False
-    progress: Mapping[str, Progress] = field(default_factory=dict)
+    progress: Mapping[str, Progress] = {}
 
     @property
     def slot(self) -> Slot:
@@ -112,9 +114,9 @@ class Level:
     def slot_of(self, task_id: str) -> Slot:
         return Slot.of("progress", self.scope, f"{self.namespace}{NAMESPACE_SEPARATOR}{task_id}")
 
-    def frozen(self, tracker: Tracker) -> Frozen:
+    def frozen(self) -> Frozen:
         facts = (self.is_watched, self.header, self.step, self.counted_from, self.arrivals, self.is_ended)
-        return tracker.freeze_once({"facts": to_json(facts).decode(), "values": tracker.freeze_once(self.values)})
+        return dict_of("facts", to_json(facts).decode(), "values", dict_from(self.values))
 
     @classmethod
     def read(cls, slot: Slot, frozen: Frozen, progress: Mapping[str, Progress]) -> Self:

@@ -1,6 +1,5 @@
 """Change a thread where it stands. Each change is one version, so it stays on its own branch."""
 
-from dataclasses import replace
 from time import time
 from typing import Any
 
@@ -28,9 +27,9 @@ def answer(position: ThreadPosition, question_id: str, value: object) -> Version
     thread = position.thread
     level, asked, address = next(each for each in position.asking() if each[1].question_id == question_id)
     answers = (*asked.answers, thread.tracker.freeze(value))
-    thread.put_progress(level.namespace, replace(asked, question_id=None, question=None, answers=answers))
+    thread.put_progress(level.namespace, asked._replace(question_id=None, question=None, answers=answers))
     for each in list(thread.levels.values()):  # As with Command(resume=), `recursion_limit` counts afresh.
-        thread.put(replace(each, counted_from=each.step - 1))
+        thread.put(each._replace(counted_from=each.step - 1))
     forget_untracked(position)
     if address not in position.waiting():
         thread.mark(address, None)
@@ -42,7 +41,7 @@ def forget_untracked(position: ThreadPosition) -> None:
     """Where the user would have begun another invocation, which starts without these keys."""
     thread, keys = position.thread, position.program.untracked_keys
     if keys and (level := thread.levels.get("")) is not None:
-        thread.put(replace(level, values={key: each for key, each in level.values.items() if key not in keys}))
+        thread.put(level._replace(values={key: each for key, each in level.values.items() if key not in keys}))
         thread.show(ROOT, {key: each for key, each in thread.states[ROOT].items() if key not in keys})
 
 
@@ -63,7 +62,7 @@ def replace_state(position: ThreadPosition, scope: Address, key: str, value: obj
     for each in level.progress.values():
         if each.writes is not None and each.handed_over is None:
             others = [write for write in thaw(each.writes) if write[0] != key] or [(_NO_WRITES, None)]
-            thread.put_progress(level.namespace, replace(each, writes=thread.tracker.freeze(others)))
+            thread.put_progress(level.namespace, each._replace(writes=thread.tracker.freeze(others)))
     thread.show(scope, thread.states.get(scope, {}) | {key: frozen})
     return thread.commit("update", _status(position))
 
@@ -110,8 +109,8 @@ def _replaced(graph: Compiled, path: NodePath, runnable: Any) -> Compiled:
 
 def _with_value(level: Level, channel: str, value: Frozen) -> Level:
     versions = {channel: 1} | level.header["channel_versions"]  # LangGraph saves no channel that has none.
-    return replace(
-        level, values={**level.values, channel: value}, header={**level.header, "channel_versions": versions}
+    return level._replace(
+        values={**level.values, channel: value}, header={**level.header, "channel_versions": versions}
     )
 
 

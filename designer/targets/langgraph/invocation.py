@@ -33,6 +33,7 @@ from designer.targets.langgraph.off_the_loop import Wait, WaitsForItsTurn, Waits
 from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, START, Task, is_only_start
 from designer.targets.langgraph.recorder import Recorder
+from designer.targets.langgraph.records import dict_from, dict_of
 from designer.targets.langgraph.standstill import Standstill, Turn
 from designer.targets.langgraph.tool_calls import WatchedTool
 from designer.values.thawing import thaw
@@ -210,13 +211,18 @@ class Invocation(ChatModelWatcher):
         input, tracker = call.input_[0], self._thread.tracker
         if level is not None and type(input) is dict and call.task.key != START and call.task.key.send is None:
             state = self.recorder.state_at_checkpoint(level)  # It is frozen already.
-            input = tracker.freeze_once({key: state.get(key, value) for key, value in input.items()})
-        call.frozen_input = tracker.freeze_once({0: input})
+            if input.keys() <= state.keys():
+                frozen = dict_from({key: state[key] for key in input})
+            else:
+                frozen = tracker.freeze_once({key: state.get(key, value) for key, value in input.items()})
+        else:
+            frozen = tracker.freeze(input)
+        call.frozen_input = dict_of(0, frozen.piece)
         call.is_edited = call.address == self.edited
         if level is not None and (progress := level.progress.get(call.task_id)) is not None:
             call.earlier_calls = [thaw(each) for each in progress.model_calls]
             call.replace_notes([("model", each) for each in call.earlier_calls])
-        call.listener = lambda *_: self._announce()
+        call.listener = self._announce
 
     def _wrappers_of(self, call: Call) -> Sequence[CallWrapper]:
         return (lambda _: _reusing_earlier_calls(call), *self._wrappers) if call.earlier_calls else self._wrappers
@@ -257,7 +263,7 @@ class Invocation(ChatModelWatcher):
                 else:
                     self._let_siblings_finish(run_id, call)
             recorder.lock.notify_all()
-        if not self._program.needs_loop:
+        if self._failing and not self._program.needs_loop:
             self.wait_for_siblings(run_id)
         if instead is not None:
             raise instead
@@ -403,7 +409,7 @@ class Invocation(ChatModelWatcher):
             if (task := next(met, None)) is not None:
                 self._rule.request(Stop("breakpoint", f"Paused {moment} {task.address}, by interrupt_{moment}"))
 
-    def _announce(self) -> None:
+    def _announce(self, *_: object) -> None:
         if self._watcher is not None:
             self._watcher.announce()
 

@@ -43,8 +43,18 @@ class ThreadPosition(Position):
         """The call to stand at, of those that are ready: the one that failed, or that the debugger chose."""
         self.calls: dict[str, Trace] = {}
         """Those under way, by the namespace of their task."""
+        self._supersteps: dict[str, tuple[Program, object, list[Task]]] = {}
 
     # The thread, read as tasks
+
+    def superstep(self, level: Level) -> list[Task]:
+        """It is worked out once for each checkpoint, whose values no later progress replaces."""
+        known = self._supersteps.get(level.namespace)
+        if known is None or known[0] is not self.program or known[1] is not level.values:
+            if len(self._supersteps) > 2 * len(self.thread.levels):
+                self._supersteps.clear()
+            known = self._supersteps[level.namespace] = self.program, level.values, self.program.superstep(level)
+        return known[2]
 
     def unfinished(self, level: Level) -> list[Task]:
         if level.is_ended:
@@ -55,7 +65,7 @@ class ThreadPosition(Position):
             if each.handled_error is not None and each.key is not None:
                 is_handled = TaskKey(graph.nodes[each.key.node].error_handler_node or "") in done
                 done |= {each.key} if is_handled else set()
-        left = [task for task in self.program.superstep(level) if task.key not in done]
+        left = [task for task in self.superstep(level) if task.key not in done]
         return left or [self.program.task(level.namespace, level.scope, END)]
 
     def inside(self, task: Task) -> list[Level]:
@@ -89,7 +99,7 @@ class ThreadPosition(Position):
         for level in self._levels():
             asked = {each.key or each.task_id: each for each in level.progress.values() if each.question_id}
             if asked and level.is_watched:
-                tasks = self.program.superstep(level)
+                tasks = self.superstep(level)
                 yield from ((level, asked[task.key], task.address) for task in tasks if task.key in asked)
             else:
                 yield from ((level, each, level.scope) for each in asked.values())
@@ -168,7 +178,7 @@ class ThreadPosition(Position):
     def batches(self) -> dict[NodePath, tuple[int, int]]:
         total, left = Counter[NodePath](), Counter[NodePath]()
         for level in (each for each in self._levels() if each.is_watched):
-            total.update(task.address.path for task in self.program.superstep(level) if task.key.send is not None)
+            total.update(task.address.path for task in self.superstep(level) if task.key.send is not None)
             left.update(task.address.path for task in self.unfinished(level))
         return {path: (count - left[path], count) for path, count in total.items()}
 

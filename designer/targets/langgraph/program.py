@@ -4,6 +4,7 @@ import dataclasses
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from langgraph import constants
@@ -24,6 +25,7 @@ from designer.values.thawing import thaw
 from designer.values.tracker import Tracker
 
 START, END = TaskKey(constants.START), TaskKey(constants.END)
+_ENDS = (constants.START, constants.END)
 _SAVED_AS_THEY_ARE = (LastValue, BinaryOperatorAggregate, UntrackedValue)
 
 
@@ -59,6 +61,7 @@ class Program:
             for path, graph in self.graphs.items()
         }
         self._unwritten = {path: _unwritten_state(graph) for path, graph in self.graphs.items()}
+        self._routes = lru_cache(4096)(self._routes_to)
         self._labels = {path: _labels_in(self.graph_at(path)) for path in self.graphs}
 
     @property
@@ -77,14 +80,15 @@ class Program:
         return None if graph is None or not path else function_of(graph, path[-1])
 
     def task(self, namespace: str, scope: Address, key: TaskKey, item: int | None = None) -> Task:
-        return Task(namespace, key, scope.inner(our_name(self.graphs[scope.path], key.node), item))
+        name = our_name(self.graphs[scope.path], key.node) if key.node in _ENDS else key.node
+        return Task(namespace, key, Address((*scope, (name, item))))
 
     def superstep(self, level: Level) -> list[Task]:
         """The tasks that LangGraph will make of a checkpoint, finished or not: the Sends, then nodes as declared."""
         graph, namespace, scope = self.graphs[level.scope.path], level.namespace, level.scope
         tasks: list[Task] = []
         items: dict[str, int] = {}
-        for place, send in enumerate(sends_in(level)):
+        for place, send in enumerate(sends_in(level) if TASKS in level.values else ()):
             if (node := send["node"].scalar) in graph.nodes:
                 items[node] = items.get(node, -1) + 1
                 tasks.append(self.task(namespace, scope, TaskKey(node, place), items[node]))
@@ -118,17 +122,17 @@ class Program:
         return {key: merged[key] for key in state_keys(self.graphs[path]) if key in merged}
 
     def reduced(
-        self, path: NodePath, state: Mapping[str, Frozen], writes: Iterable[Write], tracker: Tracker
+        self, path: NodePath, state: Mapping[str, Frozen], writes: Iterable[tuple[str, Frozen]], tracker: Tracker
     ) -> dict[str, Frozen]:
         """The state to show after one task of several. The reducers get copies, and the run never sees the result."""
         state, channels = dict(state), self.graphs[path].builder.channels
         for key, value in writes:
-            if key in state and (longer := _added_to(channels.get(key), state[key], value, tracker)):
+            if key in state and (longer := _added_to(channels.get(key), state[key], value)):
                 state[key] = longer
             elif key in channels:
                 with suppress(Exception):  # LangGraph will raise it, when it applies the writes itself.
                     channel = channels[key].from_checkpoint(thaw(state[key])) if key in state else channels[key].copy()
-                    channel.update([value])
+                    channel.update([thaw(value)])
                     state[key] = tracker.freeze(channel.get(), state.get(key))
         return state
 
@@ -161,14 +165,16 @@ class Program:
                 )
         return values
 
-    def routes(self, task: Task, writes: Iterable[Write]) -> list[Route]:
+    def routes(self, scope: Address, node: str, writes: Iterable[Write]) -> Sequence[Route]:
         """The edges that a task took, as its writes tell."""
-        scope, source = task.address.scope, task.address.node
+        return self._routes(scope, node, *{(key, each.node if key == TASKS else None): None for key, each in writes})
+
+    def _routes_to(self, scope: Address, node: str, *written: tuple[str, str | None]) -> Sequence[Route]:
         graph, labels = self.graphs[scope.path], self._labels[scope.path]
-        targets: list[str] = []
-        for channel, value in writes:
-            targets += [value.node] if channel == TASKS else graph.trigger_to_nodes.get(channel, ())
-        if not targets or (task.key.node, constants.END) in graph.builder.edges:
+        source, targets = our_name(graph, node), list[str]()
+        for channel, sent_to in written:
+            targets += graph.trigger_to_nodes.get(channel, ()) if sent_to is None else [sent_to]
+        if not targets or (node, constants.END) in graph.builder.edges:
             targets.append(our_name(graph, constants.END))
         return [Route(scope, source, target, labels.get((source, target), "")) for target in dict.fromkeys(targets)]
 
@@ -184,13 +190,13 @@ def _unwritten_state(graph: Compiled) -> dict[str, Frozen]:
     return {key: tracker.freeze(channel.get()) for key, channel in channels.items() if channel.is_available()}
 
 
-def _added_to(channel: object, items: Frozen, more: object, tracker: Tracker) -> Frozen | None:
+def _added_to(channel: object, items: Frozen, more: Frozen) -> Frozen | None:
     """What `operator.add` makes of two lists, without the copy that each of many Sends would otherwise need."""
     if type(channel) is not BinaryOperatorAggregate or channel.operator is not operator.add:
         return None
-    if type(more) is not list or not more or items.cls is not list or items.shape != "list":
+    if not (more.count and items.cls is more.cls is list and items.shape == more.shape == "list"):
         return None
-    return items.extended([tracker.freeze(each).piece for each in more])
+    return items.extended(more.parts())
 
 
 def _is_set(channel: Any, saved: Frozen) -> bool:

@@ -6,7 +6,6 @@ is recorded with it. A step that leaves siblings running is shown with its own w
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from threading import Condition
 from traceback import format_exception
 from typing import Any
@@ -38,10 +37,13 @@ from designer.targets.langgraph.checkpoints import (
 from designer.targets.langgraph.growing import GrowingLists
 from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, START, Task, is_only_start
+from designer.targets.langgraph.records import Notes, dict_from, list_of_pairs
 from designer.values.frozen import Frozen
 from designer.values.thawing import thaw
 
 _LONGEST_WAIT_SECONDS = 5.0
+_SET = Frozen.of(None)
+"""What the channel of an edge holds."""
 
 
 class Recorder:
@@ -72,6 +74,7 @@ class Recorder:
         self._supersteps: dict[str, list[Task]] = {}
         self._states: dict[str, dict[str, Frozen]] = {}
         self._lists = GrowingLists(self.thread.tracker)
+        self._notes = Notes(self.thread.tracker)
         self._last: dict[str, Call] = {}
         """For each graph, the call that has ended its superstep."""
         self._early: dict[str, list[tuple[str, str, Sequence[Write]]]] = {}
@@ -80,7 +83,7 @@ class Recorder:
 
     def superstep(self, namespace: str) -> list[Task]:
         if namespace not in self._supersteps:
-            self._supersteps[namespace] = self.program.superstep(self.thread.levels[namespace])
+            self._supersteps[namespace] = self.position.superstep(self.thread.levels[namespace])
         return self._supersteps[namespace]
 
     def state_at_checkpoint(self, level: Level) -> dict[str, Frozen]:
@@ -144,9 +147,8 @@ class Recorder:
             if level is None or level.header["id"] < checkpoint_id:
                 self._early.setdefault(namespace, []).append((checkpoint_id, task_id, writes))
             elif level.header["id"] == checkpoint_id and not (self.is_closed or self.is_at_quiet_start(level)):
-                call = next((each for each in self.calls.values() if each.task_id == task_id), None)
-                special = {channel: value for channel, value in writes if channel in (ERROR, INTERRUPT, HANDLED_ERROR)}
-                output = [write for write in writes if write[0] != RESUME]
+                call, special = self._call_of(task_id), dict(writes)
+                output = [write for write in writes if write[0] != RESUME] if RESUME in special else list(writes)
                 if INTERRUPT in special:
                     self._ask(level, task_id, call, special[INTERRUPT])
                 elif ERROR in special and call is not None:
@@ -168,13 +170,12 @@ class Recorder:
 
     def record_apart(self, call: Call, handed_over: Frozen | None = None) -> None:
         thread, namespace = self.thread, call.task.namespace
-        frozen = thread.tracker.freeze(plain_writes(call.writes or []))
-        routes = self._finish(call)
-        thread.put_progress(namespace, Progress(call.task_id, call.task.key, frozen, handed_over=handed_over))
+        writes, routes = self._frozen_writes(call), self._finish(call)
+        thread.put_progress(namespace, Progress(call.task_id, call.task.key, list_of_pairs(writes), None, handed_over))
         if (arrivals := self._arrivals.get(namespace)) and arrivals != thread.levels[namespace].arrivals:
-            thread.put(replace(thread.levels[namespace], arrivals=dict(arrivals)))
+            thread.put(thread.levels[namespace]._replace(arrivals=dict(arrivals)))
         state = thread.states.get(call.scope, {})
-        thread.show(call.scope, self.program.reduced(call.scope.path, state, thaw(frozen), thread.tracker))
+        thread.show(call.scope, self.program.reduced(call.scope.path, state, writes, thread.tracker))
         self._commit_step(call, routes, thread.levels[namespace])
 
     def record_end(self, end: TaskCall) -> None:
@@ -183,7 +184,7 @@ class Recorder:
         call = Call(end.task, "", None, thread.history.run_id, output, None)
         call.output, call.frozen_output = output, self._frozen_output(level)
         call.frozen_input = thread.tracker.freeze({0: call.frozen_output})
-        thread.put(replace(level, is_ended=True))
+        thread.put(level._replace(is_ended=True))
         self._commit_step(call, [], level)
 
     def record_stop(self, call: Call) -> None:
@@ -208,7 +209,7 @@ class Recorder:
         self.calls.pop(call.namespace, None)
         known = next((error for raised, _, error in self.failures if raised is cause), None)
         if is_handled:
-            self.thread.put_progress(call.task.namespace, replace(self._progress_of(call), handled_error=repr(cause)))
+            self.thread.put_progress(call.task.namespace, self._progress_of(call)._replace(handled_error=repr(cause)))
         if not isinstance(cause, Exception) or isinstance(cause, GraphBubbleUp):
             if not call.model_calls:
                 return None
@@ -281,6 +282,12 @@ class Recorder:
                 call.writes.append((channel, value))
         return call
 
+    def _call_of(self, task_id: str) -> Call | None:
+        for call in self.calls.values():
+            if call.task_id == task_id:
+                return call
+        return None
+
     def _awaits_writes(self, namespace: str) -> bool:
         for call in self.calls.values():
             if call.writes is None and call.task.namespace == namespace:
@@ -289,19 +296,15 @@ class Recorder:
 
     def _level(self, namespace: str, checkpoint: Checkpoint, step: int, *, is_input: bool) -> Level:
         old, freeze = self.thread.levels.get(namespace), self._lists.freeze
-        owner, is_direct = self.owner_of(namespace)
-        scope = ROOT if owner is None else owner.address
-        graph = self.program.graphs.get(scope.path) if is_direct else None
-        # A function may call another graph than the one that its picture shows.
-        is_watched = not namespace or (
-            owner is not None
-            and graph is not None
-            and (old is None or old.is_watched)
-            and checkpoint["channel_versions"].keys() <= graph.channels.keys()
-        )
+        scope, is_watched = ROOT, not namespace
+        if namespace and (owner := self.owner_of(namespace))[0] is not None:
+            scope = owner[0].address
+            graph = self.program.graphs.get(scope.path) if owner[1] and (old is None or old.is_watched) else None
+            # A function may call another graph than the one that its picture shows.
+            is_watched = graph is not None and checkpoint["channel_versions"].keys() <= graph.channels.keys()
         like = {} if old is None else old.values
         values = {
-            channel: freeze(channel, plain_value(channel, value), like.get(channel))
+            channel: _SET if value is None else freeze(channel, plain_value(channel, value), like.get(channel))
             for channel, value in checkpoint["channel_values"].items()
         }
         header = dict(checkpoint)
@@ -322,21 +325,35 @@ class Recorder:
 
     def _end(self, call: Call) -> None:
         namespace = call.task.namespace
-        self.record_last(namespace)
+        if namespace in self._last:
+            self.record_last(namespace)
         begun, siblings = self.thread.levels[namespace].progress.values(), len(self.superstep(namespace)) - 1
         if not siblings or (len(begun) >= siblings and sum(each.writes is not None for each in begun) >= siblings):
             self._last[namespace] = call
         else:
             self.record_apart(call)
 
-    def _finish(self, call: Call) -> list[Route]:
+    def _frozen_writes(self, call: Call) -> list[tuple[str, Frozen]]:
+        """What the node wrote by returning it is frozen already."""
+        output, frozen, known = call.output, call.frozen_output, {}
+        if type(output) is dict and frozen is not None and frozen.shape == "dict":
+            parts = frozen.parts()
+            known = dict(zip(parts[::2], parts[1::2], strict=True))
+        freeze = self.thread.tracker.freeze
+        return [
+            (key, Frozen.of(known[key]) if key in known and output.get(key) is value else freeze(value))
+            for key, value in plain_writes(call.writes or [])
+        ]
+
+    def _finish(self, call: Call) -> Sequence[Route]:
         namespace = call.task.namespace
         self.calls.pop(call.namespace, None)
         for inner in self.thread.forget_inside(call.namespace):
             for kept in (self._supersteps, self._states, self._arrivals):
                 kept.pop(inner, None)
-        self.thread.mark(call.address, None)
-        routes = [] if call.writes is None else self.program.routes(call.task, call.writes)
+        if self.thread.has_marks:
+            self.thread.mark(call.address, None)
+        routes = [] if call.writes is None else self.program.routes(call.scope, call.task.key.node, call.writes)
         level = self.thread.levels[namespace]
         arrivals = self._arrivals.setdefault(namespace, dict(level.arrivals) if level.progress else {})
         for route in routes:
@@ -354,7 +371,7 @@ class Recorder:
             return
         earlier = level.progress.get(task_id, Progress(task_id, None)) if call is None else self._progress_of(call)
         question = self.thread.tracker.freeze(new.value)
-        self.thread.put_progress(level.namespace, replace(earlier, question_id=new.id, question=question))
+        self.thread.put_progress(level.namespace, earlier._replace(question_id=new.id, question=question))
         address = level.scope if call is None else self.calls.pop(call.namespace).address
         self.thread.mark(address, {"stage": "waiting", "inquiry": {"question": question}})
         self._save("question", "waiting")
@@ -366,7 +383,7 @@ class Recorder:
             inquiry = Inquiry(None, model_calls=[thaw(each) for each in progress.model_calls])
             inquiry.mark_calls_recorded()
             calls = tuple(map(self.thread.tracker.freeze, inquiry.model_calls))
-            self.thread.put_progress(level.namespace, replace(progress, model_calls=calls))
+            self.thread.put_progress(level.namespace, progress._replace(model_calls=calls))
 
     def _progress_of(self, call: Call) -> Progress:
         earlier = self.thread.levels[call.task.namespace].progress.get(call.task_id)
@@ -375,12 +392,13 @@ class Recorder:
 
     def _frozen_output(self, level: Level) -> Frozen:
         keys, state = self.program.graphs[level.scope.path].output_channels, self.state_at_checkpoint(level)
-        output = state.get(keys) if isinstance(keys, str) else {key: state[key] for key in keys if key in state} or None
-        return self.thread.tracker.freeze(output)
+        if not isinstance(keys, str) and (values := {key: state[key] for key in keys if key in state}):
+            return dict_from(values)
+        return self.thread.tracker.freeze(state.get(keys) if isinstance(keys, str) else None)
 
     def _commit_step(self, call: Call, routes: Sequence[Route], level: Level | None) -> None:
-        freeze = self.thread.tracker.freeze
-        values = self._values(call) | {"output": call.frozen_output or freeze(call.output)}
+        values = self._values(call)
+        values["output"] = call.frozen_output or self.thread.tracker.freeze(call.output)
         status = "finished" if call.task.key == END and not call.scope else "paused"
         if self.thread.has_marks and self.position.waiting():
             status = "waiting"
@@ -397,9 +415,10 @@ class Recorder:
         return StepFacts(call.address, call.started, call.ended, is_edited=call.is_edited, arrival=via)
 
     def _values(self, call: Call) -> dict[str, Frozen]:
-        freeze = self.thread.tracker.freeze
-        notes = {"notes": freeze(list(call.notes))} if call.notes else {}
-        return {"input": call.frozen_input or freeze(call.input_)} | notes
+        values = {"input": call.frozen_input or self.thread.tracker.freeze(call.input_)}
+        if notes := call.notes:
+            values["notes"] = self._notes.freeze(call.path, list(notes))
+        return values
 
 
 def _error_for(call: Call, cause: BaseException) -> BaseException:

@@ -287,7 +287,7 @@ class LangGraphTarget(Target):
         position, recorder, thread = self.position, invocation.recorder, self.position.thread
         if isinstance(raised, GraphRecursionError):  # Retry allows as many supersteps again.
             for level in list(thread.levels.values()):
-                thread.put(replace(level, counted_from=level.step - 1))
+                thread.put(level._replace(counted_from=level.step - 1))
         ready = position.ready
         blamed = [(address, error) for cause, address, error in recorder.failures if cause is raised]
         if blamed and blamed[0][0] in ready:

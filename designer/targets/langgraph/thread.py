@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from designer.runs import stored
 from designer.runs.address import Address
@@ -60,17 +59,19 @@ class Thread:
         if (old := self.levels.get(level.namespace)) is not None and old.progress:
             self._changes |= {old.slot_of(task_id): None for task_id in old.progress.keys() - level.progress.keys()}
         self.levels[level.namespace] = level
-        self._changes[level.slot] = level.frozen(self.tracker)
+        self._changes[level.slot] = level.frozen()
 
     def put_progress(self, namespace: str, progress: Progress) -> None:
         level = self.levels[namespace]
-        self.levels[namespace] = replace(level, progress={**level.progress, progress.task_id: progress})
+        self.levels[namespace] = level._replace(progress={**level.progress, progress.task_id: progress})
         self._changes[level.slot_of(progress.task_id)] = progress.frozen(self.tracker)
 
     def show(self, scope: Address, state: dict[str, Frozen]) -> None:
         old = self.states.get(scope, {})
         changes = {
-            Slot.of("state", scope, key): new for key in old | state if not same(old.get(key), new := state.get(key))
+            Slot.of("state", scope, key): new
+            for key in old | state
+            if (was := old.get(key)) is not (new := state.get(key)) and not same(was, new)
         }
         # They come first, so that a store which cannot hold a value names its key.
         self._changes = changes | self._changes | changes
@@ -85,12 +86,18 @@ class Thread:
             self._marks.remove(slot)
             self._changes[slot] = None
 
+    def keep(self, slot: Slot, value: object) -> None:
+        """It is saved with the next version."""
+        self._changes[slot] = self.tracker.freeze(value)
+
     def mark_class(self, scope: Address, cls: type | None) -> None:
         """A state that comes or goes together with its class has not been changed by anyone."""
         self._changes[Slot.of("class", scope)] = None if cls is None else self.tracker.freeze(cls)
 
     def forget_inside(self, task_namespace: str) -> list[str]:
         """Drop the graphs that a finished task has run, and return their namespaces."""
+        if len(self.levels) == 1:
+            return []
         inside = [namespace for namespace in self.levels if namespace.startswith(task_namespace)]
         for level in map(self.levels.pop, inside):
             self._changes |= dict.fromkeys([level.slot, *map(level.slot_of, level.progress)])
@@ -112,7 +119,7 @@ class Thread:
         if isinstance(branch, str) or history.head_of(branch) not in (None, self.head):
             meta |= stored.opening(branch if isinstance(branch, str) else None)
             branch = max(history.branches) + 1
-        classes = [slot for slot in self._changes if slot.kind == "class"]
+        classes = [slot for slot in self._changes if slot[0] == "class"]
         version = history.commit(self.head, branch, cause, self._changes, values, meta, classes, status)
         self.head, self.branch, self._changes = version.number, branch, {}
         return version

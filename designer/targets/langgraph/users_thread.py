@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from time import time
 from typing import Any, NamedTuple
 
@@ -65,7 +64,7 @@ def copy_in(position: ThreadPosition, saved: Mapping[str, Saved], *, goes_on: bo
         for _, asked, address in position.asking():
             thread.mark(address, {"stage": "waiting", "inquiry": {"question": asked.question}})
         if not position.program.superstep(thread.levels[""]):
-            thread.put(replace(thread.levels[""], is_ended=True))
+            thread.put(thread.levels[""]._replace(is_ended=True))
     thread.commit("create", "new")
     for task, error in failures[:1]:
         text = error if isinstance(error, str) else repr(error)
@@ -116,15 +115,16 @@ def _copy_level(
         inner = NAMESPACE_SEPARATOR.join(filter(None, (namespace, f"{theirs.name}:{theirs.id}")))
         # An error stays among the writes of a task that a later attempt has finished.
         if output and (ERROR not in control or not program.graphs[scope.path].builder.branches.get(theirs.name)):
-            progress = replace(progress, writes=freeze(plain_writes(output)))
-            thread.show(scope, program.reduced(scope.path, thread.states[scope], output, thread.tracker))
+            progress = progress._replace(writes=freeze(plain_writes(output)))
+            written = [(key, freeze(value)) for key, value in plain_writes(output)]
+            thread.show(scope, program.reduced(scope.path, thread.states[scope], written, thread.tracker))
         elif inner in saved and task.address.path in program.graphs:
             yield from _copy_level(position, saved, inner, task.address, goes_on=True)
         elif ERROR in control:
             yield task, control[ERROR]
         elif theirs.interrupts:
-            progress = replace(
-                progress, question_id=theirs.interrupts[0].id, question=freeze(theirs.interrupts[0].value)
+            progress = progress._replace(
+                question_id=theirs.interrupts[0].id, question=freeze(theirs.interrupts[0].value)
             )
         if writes:
             thread.put_progress(namespace, progress)
