@@ -38,6 +38,12 @@ def uninterrupted(func: Callable[P, T]) -> Callable[P, T]:
     return wraps(func)(guarded)
 
 
+def uninterrupted_inside(func: Callable[P, T]) -> Callable[P, T]:
+    """For our own work, when a library that was called `interruptibly` calls back. It costs nothing."""
+    _GUARDED.add(func.__code__)
+    return func
+
+
 def uninterrupted_between_yields(func: Callable[P, Generator[T, None, None]]) -> Callable[P, Generator[T, None, None]]:
     """For a generator function. An interrupt that was held is raised inside it, at its next yield."""
 

@@ -51,7 +51,7 @@ class Call(Trace):
         self.frozen_input: Frozen | None = None
         self.frozen_output: Frozen | None = None
         self.writes: list[Write] | None = None
-        """None until LangGraph hands them to its checkpointer, which it does on another thread."""
+        """None until LangGraph hands them to its checkpointer, which it may do on another thread."""
         self.is_over = self.has_stop_inside = self.is_edited = False
         self._entered: ExitStack | None = None
 

@@ -59,6 +59,8 @@ class Gate:
                     break
                 if not self._answer(sibling):
                     self._held.add(task.namespace)
+        elif task.address.path not in self._position.program.graphs and task.address not in self._waiting:
+            return self.admits(TaskCall(self._position, task))
         return self._answer(task)
 
     def admits(self, call: TaskCall) -> bool:

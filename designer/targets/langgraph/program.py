@@ -61,6 +61,11 @@ class Program:
             for path, graph in self.graphs.items()
         }
         self._unwritten = {path: _unwritten_state(graph) for path, graph in self.graphs.items()}
+        self._functions = {
+            (*path, node): function_of(graph, node)
+            for path, graph in self.graphs.items()
+            for node in graph.builder.nodes
+        }
         self._routes = lru_cache(4096)(self._routes_to)
         self._labels = {path: _labels_in(self.graph_at(path)) for path in self.graphs}
 
@@ -76,8 +81,7 @@ class Program:
         return graph
 
     def function_at(self, path: NodePath) -> object:
-        graph = self.graphs.get(path[:-1])
-        return None if graph is None or not path else function_of(graph, path[-1])
+        return self._functions.get(path)
 
     def task(self, namespace: str, scope: Address, key: TaskKey, item: int | None = None) -> Task:
         name = our_name(self.graphs[scope.path], key.node) if key.node in _ENDS else key.node
@@ -88,8 +92,8 @@ class Program:
         graph, namespace, scope = self.graphs[level.scope.path], level.namespace, level.scope
         tasks: list[Task] = []
         items: dict[str, int] = {}
-        for place, send in enumerate(sends_in(level) if TASKS in level.values else ()):
-            if (node := send["node"].scalar) in graph.nodes:
+        for place, node in enumerate(_nodes_sent_to(level) if TASKS in level.values else ()):
+            if node in graph.nodes:
                 items[node] = items.get(node, -1) + 1
                 tasks.append(self.task(namespace, scope, TaskKey(node, place), items[node]))
         versions, seen, woken = level.header["channel_versions"], level.header["versions_seen"], set()
@@ -202,6 +206,14 @@ def _added_to(channel: object, items: Frozen, more: Frozen) -> Frozen | None:
 def _is_set(channel: Any, saved: Frozen) -> bool:
     """The channel of a plain edge, like that of the input, is saved only while it is set."""
     return type(channel) is EphemeralValue or bool(channel.from_checkpoint(thaw(saved)).is_available())
+
+
+def _nodes_sent_to(level: Level) -> list[str]:
+    """The node is the first value in the record of a Send, unless that holds itself."""
+    sends = level.values[TASKS].parts()
+    if level.values[TASKS].shape == "list" and all(send.shape == "dict" for send in sends):
+        return [send.parts()[1] for send in sends]
+    return [send["node"].scalar for send in sends_in(level)]
 
 
 def sends_in(level: Level) -> list[dict[str, Frozen]]:

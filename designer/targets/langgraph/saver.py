@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import (
 
 from designer.targets.langgraph.checkpoints import Write
 from designer.targets.langgraph.off_the_loop import Wait, off_the_loop
+from designer.targets.langgraph.saving_in_place import save_in_place
 
 
 class Keeper(Protocol):
@@ -27,6 +28,7 @@ class Keeper(Protocol):
 class Saver(BaseCheckpointSaver[int]):
     def __init__(self, keeper: Keeper, wait_before_checkpoint: Callable[[str], Wait | None]) -> None:
         super().__init__()
+        save_in_place(Saver)
         self._keeper, self._wait_before_checkpoint = keeper, wait_before_checkpoint
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
