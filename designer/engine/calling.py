@@ -9,7 +9,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import inside, resolved, wrapped
+from designer.engine.around import ATTACHED, inside, resolved, wrapped
 from designer.engine.asking import Asker
 from designer.engine.errors import NodeError, NodeTimeout, ShippingError
 from designer.engine.instance import Callee, Instance
@@ -50,21 +50,22 @@ class AwaitableFuture:
 def call(task: Task, trace: Trace, callee: Callee, root: Instance, submit: Submit | None, *, streams: bool) -> object:
     """The output, or an awaitable of it. `submit`, if given, takes the call."""
     args, kwargs = as_arguments(trace.input_)
-    if callee.context is None:
-        work = partial(callee.func, *args, **kwargs)
-        work_here = partial(interruptibly, work)
-    else:
+    asker = None
+    if callee.context is not None:
         asker = Asker(task, trace)
         trace.context = Context(task.frame.instance, root, trace.emit, task.attempt, asker.ask, task.visit)
         callee.context.insert(trace.context, args, kwargs)
-        work = work_here = partial(inside, asker, partial(callee.func, *args, **kwargs))
-    timeout = task.node.policy.timeout
+    work, timeout = partial(callee.func, *args, **kwargs), task.node.policy.timeout
+    if submit is None and timeout is None and not streams and not ATTACHED.get():
+        return interruptibly(work) if asker is None else inside(asker, work)
+    if asker is not None:
+        work = partial(inside, asker, work)
     if submit is not None:
         output: object = submit(trace, work)
-    elif (streams or timeout is not None) and needs_own_thread(task, callee, streams=streams):
+    elif needs_own_thread(task, callee, streams=streams):
         output = on_thread(wrapped(trace, work), trace)
     else:
-        output = wrapped(trace, work_here, is_async=callee.is_async)()
+        output = wrapped(trace, work if asker else partial(interruptibly, work), is_async=callee.is_async)()
     return output if timeout is None else _within(timeout, output)
 
 

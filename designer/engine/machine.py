@@ -245,23 +245,15 @@ class Machine:
         cursor = self.cursor
         if cursor.unrouted:
             self.settle()
-        task = callee = None
-        if cursor.ready and drive.is_open and not (drive.one_step and self.running):
-            task = cursor.ready[0][1]
-            callee = task.stand_in or task.frame.instance.callees[task.node.name]
-        # Async calls all start before any result is looked at.
-        if self.running and not (callee and callee.is_async):
-            if self.cost_limit.stopped and all(
-                each.error or each.ended != each.started for each in self.running.values()
-            ):
-                raise_cost_limit(self)
-            self.collect(drive.pool, block=task is None and not cursor.leaving and drive.pool.is_blocking)
-        if cursor.leaving:
-            return self._leave(cursor.leaving[0])
-        if self.arrived:
-            return self._receive(drive, self.arrived.popleft()) or True
-        if task is None or callee is None:
-            return False
+        if not (cursor.ready and drive.is_open) or (drive.one_step and self.running):
+            self._look_for_results(drive, block=not cursor.leaving and drive.pool.is_blocking)
+            return self._take_result(drive)
+        task = cursor.ready[0][1]
+        callee = task.stand_in or task.frame.instance.callees[task.node.name]
+        if self.running and not callee.is_async:  # Async calls all start before any result is looked at.
+            self._look_for_results(drive, block=False)
+        if cursor.leaving or self.arrived:
+            return self._take_result(drive)
         if task.inquiry and task.inquiry.failures and not task.stand_in and task.node.declared.fallback is not None:
             callee = fallback_of(task)
         if (self._has_executor or task.node.has_policy) and self._is_held(task, callee):
@@ -277,6 +269,17 @@ class Machine:
             drive.announced = None if callee.is_nested else (task, trace, callee)
             return Event("started", trace)
         return callee.is_nested or self._call(drive, task, trace, callee) or True
+
+    def _look_for_results(self, drive: Drive, *, block: bool) -> None:
+        if calls := self.running.values():
+            if self.cost_limit.stopped and all(each.error or each.ended != each.started for each in calls):
+                raise_cost_limit(self)
+            self.collect(drive.pool, block=block)
+
+    def _take_result(self, drive: Drive) -> Trace | Event | bool:
+        if self.cursor.leaving:
+            return self._leave(self.cursor.leaving[0])
+        return bool(self.arrived) and (self._receive(drive, self.arrived.popleft()) or True)
 
     def _is_held(self, task: Task, callee: Callee) -> bool:
         limit, is_call = task.node.policy.concurrency, task.batch is not None or not task.node.for_each

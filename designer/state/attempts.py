@@ -76,7 +76,8 @@ class Attempt:
         if not waiting:
             return
         with self._lock:
-            self._handed_out.update(zip(map(id, waiting), waiting, strict=True))
+            for value in waiting:
+                self._handed_out[id(value)] = value
             for value in waiting:
                 if type(value) not in PLAIN and self._is_first(id(value)):
                     waiting += self._keep_one(value)
@@ -203,9 +204,13 @@ class Attempt:
         self._room -= size
         if shape == "model" or (self._is_data_only and shape == "object"):
             return self._keep_record(value, shape)
+        if type(value) is list:
+            self.on_undo(partial(_refill, value, items := value.copy()), id(value))
+            return items
         if shape == "dict":
-            self.on_undo(partial(_refill, value, dict(value)), id(value))
-        elif shape == "list" or type(value) in (set, bytearray):
+            self.on_undo(partial(_refill, value, entries := dict(value)), id(value))
+            return entries.values()
+        if shape == "list" or type(value) in (set, bytearray):
             self.on_undo(partial(_refill, value, value.copy()), id(value))
         elif shape == "object":
             self.on_undo(partial(_set_attributes, value, attributes_of(value)), id(value))
