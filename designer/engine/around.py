@@ -20,6 +20,9 @@ ATTACHED: ContextVar[tuple[CallWrapper, ...]] = ContextVar("designer_call_wrappe
 CURRENT_CALL: ContextVar[Trace | None] = ContextVar("designer_current_call", default=None)
 AROUND_CONDITION: ContextVar[ConditionWrapper | None] = ContextVar("designer_condition_wrapper", default=None)
 
+# Python is slow to call a method of an imported name, and each step asks these.
+attached_wrappers, condition_wrapper = ATTACHED.get, AROUND_CONDITION.get
+
 # Looking these up is quicker than asking each output whether it is awaitable.
 NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
 

@@ -9,7 +9,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import ATTACHED, inside, resolved, wrapped
+from designer.engine.around import attached_wrappers, inside, resolved, wrapped
 from designer.engine.asking import Asker
 from designer.engine.errors import NodeError, NodeTimeout, ShippingError
 from designer.engine.instance import Callee, Instance
@@ -56,7 +56,7 @@ def call(task: Task, trace: Trace, callee: Callee, root: Instance, submit: Submi
         trace.context = Context(task.frame.instance, root, trace.emit, task.attempt, asker.ask, task.visit)
         callee.context.insert(trace.context, args, kwargs)
     work, timeout = partial(callee.func, *args, **kwargs), task.node.policy.timeout
-    if submit is None and timeout is None and not streams and not ATTACHED.get():
+    if submit is None and timeout is None and not streams and not attached_wrappers():
         return interruptibly(work) if asker is None else inside(asker, work)
     if asker is not None:
         work = partial(inside, asker, work)

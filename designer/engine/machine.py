@@ -7,7 +7,16 @@ from heapq import heappop
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from designer.engine.around import ATTACHED, CURRENT_CALL, NEVER_AWAITABLE, call_within, discard, is_awaitable, watched
+from designer.engine.around import (
+    ATTACHED,
+    CURRENT_CALL,
+    NEVER_AWAITABLE,
+    attached_wrappers,
+    call_within,
+    discard,
+    is_awaitable,
+    watched,
+)
 from designer.engine.calling import Submit, call
 from designer.engine.catching import fallback_of
 from designer.engine.cost_limit import CostLimit, within_budget
@@ -331,7 +340,7 @@ class Machine:
             if not (callee.is_plain and task.node.is_plain) or self._has_executor:
                 self.attempts.begin(task, callee, ports)
                 output = self._call_watched(drive, task, trace, callee)
-            elif not drive.is_bare or self.hooks or EVERYWHERE or ATTACHED.get():
+            elif not drive.is_bare or self.hooks or EVERYWHERE or attached_wrappers():
                 output = self._call_watched(drive, task, trace, callee)
             elif len(ports) == 1 and 0 in ports:
                 output = interruptibly_on(func, ports[0])
@@ -353,7 +362,7 @@ class Machine:
         return self._returned(task, trace, output) if self._has_executor else self.complete(task, trace, output)
 
     def _call_watched(self, drive: Drive, task: Task, trace: Trace, callee: Callee) -> Any:
-        wrappers, attached = drive.wrappers or (_ONLY_WATCH if EVERYWHERE else ()), ATTACHED.get()
+        wrappers, attached = drive.wrappers or (_ONLY_WATCH if EVERYWHERE else ()), attached_wrappers()
         token, output, attaching = CURRENT_CALL.set(trace), None, None
         drive.blocked_in.append(task)
         try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from designer.engine.around import AROUND_CONDITION
+from designer.engine.around import condition_wrapper
 from designer.engine.asking import Inquiry
 from designer.engine.errors import PortError, RouteError
 from designer.engine.instance import Callee, Instance
@@ -155,7 +155,7 @@ class Task:
 
     def passes(self, test: ConditionPlan, cursor: "Cursor") -> bool:
         try:
-            if (around := AROUND_CONDITION.get()) is None:
+            if (around := condition_wrapper()) is None:
                 result = test.call(self.output, cursor.context(self)) if test.wants_context else test.call(self.output)
             else:
                 given = (self.output, cursor.context(self)) if test.wants_context else (self.output,)
