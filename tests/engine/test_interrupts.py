@@ -247,3 +247,27 @@ def test_the_programs_own_handler_hears_ctrl_c_between_steps_and_is_put_back():
     list(run)
     assert signal.signal(signal.SIGINT, signal.default_int_handler) is handler
     assert heard == ["Start is over", "Ctrl-C", "work is over", "Ctrl-C", "End is over", "Ctrl-C"]
+
+
+def test_a_call_that_has_returned_is_not_made_again_wherever_ctrl_c_then_comes():
+    calls = []
+
+    def note(n, ctx: Context):
+        calls.append(n)
+
+    Once = single(note)
+
+    def stop(moment):
+        calls.clear()
+        run = Once()
+        run.start(0)
+        run.step()
+        with ctrl_c_at(moment) as lines:
+            run.step()
+        list(run.iterate())
+        assert calls == [0], moment
+        return next(lines)
+
+    stop(0)
+    for moment in range(1, stop(0)):
+        stop(moment)
