@@ -1,6 +1,8 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from designer.batch import read_data_set
+
 GRAPH = """\
 import pathlib, time
 from designer import Define, V
@@ -44,11 +46,11 @@ def test_the_table_fills_in_and_a_row_is_opened_and_kept(open_notebook):
     notebook.expect_run("finished")
     notebook.button("Export").click()
     page.get_by_role("menuitem", name="Add this run to a data set").click()
-    page.get_by_role("textbox", name="Data set").fill("cases.csv")
+    page.get_by_role("textbox", name="Data set").fill("cases.jsonl")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("has the row")
     page.keyboard.press("Escape")
-    assert (notebook.path.parent / "cases.csv").read_text("utf-8-sig").split() == ["input,expected", "1,<b>600</b>"]
+    assert read_data_set(notebook.path.parent / "cases.jsonl") == [{"input": 1, "expected": "<b>600</b>"}]
 
     table.get_by_role("button", name="Previous row").click()
     expect(title).to_contain_text("Row 2 ")
