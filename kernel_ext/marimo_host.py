@@ -5,9 +5,11 @@ from typing import Any
 
 from marimo._ast.compiler import cache, cell_id_from_filename, get_filename
 from marimo._runtime.context import safe_get_context
+from marimo._runtime.input_override import input_override
 from marimo._runtime.runner.hooks import Priority
 from marimo._types.ids import CellId_t
 
+from designer.debug.prompts import route_input
 from designer.source.host import Cell, Host
 from kernel_ext.capture import capture_output
 
@@ -17,6 +19,10 @@ class MarimoHost(Host):
         super().__init__()
         self._kernel = kernel
         self._names_given = 0
+        # marimo puts its own `input` among the user's variables, where it hides the built-in one.
+        self._input = route_input(input_override)
+        if kernel.globals.get("input") is input_override:
+            kernel.globals["input"] = self._input
         self.runs += [Cell(id, None, cell.code) for id, cell in kernel.graph.cells.items()]
         kernel._hooks.add_pre_execution(self._cell_starts)
         kernel._hooks.add_post_execution(self._cell_ran, Priority.FINAL)
@@ -25,6 +31,9 @@ class MarimoHost(Host):
     def namespace(self) -> dict[str, object]:
         namespace: dict[str, object] = self._kernel.globals
         return namespace
+
+    def own_names(self) -> set[str]:
+        return {"input"} if self.namespace.get("input") is self._input else set()
 
     def cells(self) -> list[Cell]:
         return [each for each in super().cells() if each.id in self._kernel.graph.cells]
