@@ -21,10 +21,12 @@ class StandIn:
         raise NotImplementedError
 
     def start(self) -> Self:
+        """Stand in for the model until `stop` is called. In a notebook, this lasts across cells."""
         _IN_USE.append(self)
         return self
 
     def stop(self) -> None:
+        """Stop standing in for the model."""
         if self in _IN_USE:
             _IN_USE.remove(self)
 

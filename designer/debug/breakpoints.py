@@ -146,9 +146,11 @@ class Breakpoints:
         return self._add(Breakpoint(0, (), True, when or None, tool=_tool_name(tool), on_error=True))
 
     def remove(self, breakpoint: Breakpoint | int) -> None:
+        """Remove a breakpoint, given itself or its id."""
         del self._all[self.get(breakpoint if isinstance(breakpoint, int) else breakpoint.id).id]
 
     def clear(self) -> None:
+        """Remove all the breakpoints."""
         self._all.clear()
 
     def _add(self, new: Breakpoint) -> Breakpoint:

@@ -36,7 +36,11 @@ class Usage:
 
 
 class Context:
-    """Given to any parameter annotated ``Context``. It is never a port, and none of its methods is awaited."""
+    """A node's way to the state without an edge. Annotate a parameter with it: ``def count(text, ctx: Context)``.
+
+    It works in nodes, conditions and tools. The parameter is not a port, and none of the methods is awaited. `shared`
+    is a Context for the state of the outermost graph, which all the graphs nested in it can reach.
+    """
 
     def __init__(
         self,
@@ -72,7 +76,7 @@ class Context:
         return state
 
     def get(self, key: str, default: object = _REQUIRED) -> Any:
-        """Read as ``State/key`` does. Without a default, a missing key is an error."""
+        """Read a key of the state, as an edge from ``State/key`` does. Without a default, a missing key is an error."""
         state = self._state()
         self.usage.reads.add(key)
         if self._attempt is not None:
@@ -80,7 +84,7 @@ class Context:
         return default if default is not _REQUIRED and not has_key(state, key) else read_key(state, key)
 
     def set(self, key: str, value: object) -> None:
-        """Write as ``State/key`` does: through the key's setter, if it has one."""
+        """Write a key of the state, as an edge to ``State/key`` does: through the key's setter, if it has one."""
         state = self._state()
         self.usage.writes.add(key)
         (write_key if self._attempt is None else self._attempt.write)(state, key, value)
@@ -108,9 +112,10 @@ class Context:
             self._emit(chunk)
 
     def ask(self, question: object, type: Any = None) -> Any:
-        """A person's answer, as the type. Until there is one, the call ends here and its changes are undone.
+        """Ask a person, and return the answer. `question` is any value, and `type` is what the answer must be.
 
-        The node then runs again from its first line, and its earlier answers and model calls are reused.
+        Until there is an answer, the call ends here, its changes are undone and the run waits. The node then runs again
+        from its first line, and its earlier answers and model calls are reused.
         """
         self._state()
         if self._ask is None:

@@ -14,6 +14,7 @@ from designer.store.errors import (
     UnknownVersionError,
     UnsupportedValueError,
 )
+from designer.store.exceptions import StoredError
 from designer.store.history import History
 from designer.store.memory import MemoryStore
 from designer.store.opening import open_store
@@ -40,6 +41,7 @@ __all__ = [
     "SlotKey",
     "Store",
     "StoreError",
+    "StoredError",
     "UnknownRunError",
     "UnknownVersionError",
     "Unsaved",
