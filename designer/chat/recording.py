@@ -71,11 +71,13 @@ class Replay(StandIn):
         return True
 
     def start(self) -> Self:
+        """Answer every model call until `stop` is called. In a notebook, this lasts across cells."""
         attach_to_clients()
         EVERYWHERE.append(self)
         return super().start()
 
     def stop(self) -> None:
+        """Let model calls go to their models again."""
         if self in EVERYWHERE:
             EVERYWHERE.remove(self)
         super().stop()
