@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -30,6 +31,8 @@ CHROMIUM_FLAGS = [
     "--disable-quic",
     "--no-first-run",
 ]
+PASSED = pytest.StashKey[bool]()
+VIEWPORT = {"width": 1400, "height": 1100}
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": '{"fetchNews": "false"}',
     "@jupyterlab/docmanager-extension/plugin": '{"autosave": false}',
@@ -40,6 +43,13 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "open_notebook" in item.fixturenames:
             item.add_marker(pytest.mark.browser)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield
+    item.stash[PASSED] = True
+    return result
 
 
 @pytest.fixture(scope="session")
@@ -90,9 +100,9 @@ def server(tmp_path_factory):
         process.wait(PATIENCE_SECONDS)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser_context():
-    """Pages share its cache of Jupyter's scripts. It ends with the module, since it holds the event loop."""
+    """Pages share its cache of Jupyter's scripts. It ends with this folder, since it holds the event loop."""
     path = os.environ.get("DESIGNER_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     expect.set_options(timeout=PATIENCE_SECONDS * 500)
     with sync_playwright() as playwright:
@@ -104,7 +114,7 @@ def browser_context():
         else:
             browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         permissions = [] if FIREFOX else ["clipboard-read", "clipboard-write"]
-        context = browser.new_context(viewport={"width": 1400, "height": 1100}, permissions=permissions)
+        context = browser.new_context(viewport=VIEWPORT, permissions=permissions)
         context.set_default_timeout(PATIENCE_SECONDS * 1000)
         yield context
         browser.close()
@@ -129,15 +139,44 @@ def watch_for_faults(page, faults):
     page.on("pageerror", lambda error: "blob:" in (error.stack or "") and faults.append(f"uncaught: {error.stack}"))
 
 
+class Tab:
+    """A page of the browser, and what has gone wrong in it."""
+
+    def __init__(self, context):
+        self.page, self.faults = context.new_page(), []
+        watch_for_faults(self.page, self.faults)
+
+
+@pytest.fixture(scope="package")
+def idle_labs(browser_context):
+    """Tabs with JupyterLab loaded and nothing open. Loading it costs more than all the rest of a usual test."""
+    return []
+
+
 @pytest.fixture
-def open_notebook(server, browser_context, request):
+def open_notebook(server, browser_context, idle_labs, request):
     """`open_notebook(*cells, app="lab", run=True)` opens a new notebook, or a copy of the one at a `Path`.
 
     With `run`, all its cells have run when it returns. The test fails if our code logs an error or the page reaches
-    beyond this machine. Its last screen is left in test-results/.
+    beyond this machine. A failure leaves its last screen in test-results/. The kernel and the folder are new, but the
+    page may have been handed on by a test that passed, so put back any setting of Jupyter's that you change.
     """
-    opened, faults = [], []
+    closing, faults = ExitStack(), []
     name = re.sub(r"\W+", "_", request.node.name)
+
+    def close(notebook, tab, app):
+        passed = PASSED in request.node.stash
+        with ExitStack() as unless_kept:
+            unless_kept.callback(tab.page.close)
+            if not passed or tab.faults:
+                notebook.screenshot("end", whole_page=True)
+            notebook.close()
+            faults.extend(tab.faults)
+            if app == "lab" and passed and not faults and not tab.page.locator(".jp-Dialog").count():
+                tab.page.set_viewport_size(VIEWPORT)
+                tab.page.mouse.move(0, 0)
+                idle_labs.append(tab)
+                unless_kept.pop_all()
 
     def open_notebook(*cells, app="lab", run=True):
         if isinstance(cells[0], Path):
@@ -148,16 +187,18 @@ def open_notebook(server, browser_context, request):
         path = server.files / secrets.token_hex(4) / "test.ipynb"
         path.parent.mkdir()
         nbformat.write(content, path)
-        page = browser_context.new_page()
-        watch_for_faults(page, faults)
-        notebook = Notebook(page, server, path, app, ROOT / "test-results" / name)
-        opened.append(notebook)
-        notebook.open()
+        is_loaded = app == "lab" and bool(idle_labs)
+        tab = idle_labs.pop() if is_loaded else Tab(browser_context)
+        notebook = Notebook(tab.page, server, path, app, ROOT / "test-results" / name)
+        closing.callback(close, notebook, tab, app)
+        if is_loaded:
+            notebook.open_in_loaded_lab()
+        else:
+            notebook.open()
         if run:
             notebook.run_all()
         return notebook
 
-    yield open_notebook
-    for notebook in opened:
-        notebook.close()
+    with closing:
+        yield open_notebook
     assert not faults, "\n".join(faults)

@@ -82,19 +82,26 @@ class Notebook:
         box.fill(text)
         box.press("Enter")
 
+    @property
+    def _served_path(self):
+        return self.path.relative_to(self._server.files).as_posix()
+
     def open(self):
+        """Load Jupyter anew, with only this notebook."""
         route = f"lab/workspaces/{self.path.parent.name}/tree" if self._app == "lab" else "notebooks"
-        relative = self.path.relative_to(self._server.files).as_posix()
-        self.page.goto(f"{self._server.url}/{route}/{relative}?token={self._server.token}")
+        self.page.goto(f"{self._server.url}/{route}/{self._served_path}?token={self._server.token}")
         self.wait_for_kernel()
         if self._app == "lab":
             self.page.evaluate("window.jupyterapp.shell.collapseLeft()")
 
+    def open_in_loaded_lab(self):
+        self.command("docmanager:open", path=self._served_path)
+        self.wait_for_kernel()
+
     def reload(self):
         """Save, and load the page again. The kernel lives on."""
         self.save()
-        self.page.reload()
-        self.wait_for_kernel()
+        self.open()
 
     def save(self):
         self.page.evaluate(f"{PANEL}.context.save()")
@@ -167,13 +174,16 @@ class Notebook:
         (self.page if whole_page else self.widget).screenshot(path=f"{self._pictures}-{name}.png")
 
     def close(self):
-        if self.page.is_closed():
-            return
-        try:
-            self.screenshot("end", whole_page=True)
-            self.page.evaluate(f"{PANEL}.sessionContext.shutdown()")
-        finally:
-            self.page.close()
+        """End the kernel and close the notebook, unsaved. The page stays, but must fetch our bundle again."""
+        self.page.evaluate(
+            """async () => {
+                const panel = window.jupyterapp.shell.currentWidget;
+                await panel.sessionContext.shutdown();
+                panel.dispose();
+                window.designerBundles?.forEach(slot => slot.promise.then(({ styles }) => styles.remove()));
+                delete window.designerBundles;
+            }"""
+        )
 
     def wait_for_kernel(self):
         self.page.wait_for_function(
