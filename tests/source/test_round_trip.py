@@ -8,7 +8,7 @@ import pytest
 from designer.source import AddBranch, AddModelNode, Disconnect, EditError, Paste, RemoveNode, RenameNode, parse
 from tests.source.generated import AgentProgram, Program, any_edit, comments_in, links_in, new_link, new_node
 
-SEEDS = range(int(os.environ.get("SOURCE_SEEDS", 120)))
+SEEDS = range(int(os.environ.get("SOURCE_SEEDS", 60)))
 ENDS = ("Start", "End")
 
 

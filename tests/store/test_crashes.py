@@ -29,7 +29,7 @@ def run_until_killed(path, fatal_call, report):
 
 def life_of(path, fatal_call):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["pytest", "pydantic.fields", "designer.store", "designer.engine.recording.durable"])
+    context.set_forkserver_preload(["pytest", __name__, "designer.engine.recording.durable"])
     received, report = context.Pipe(duplex=False)
     process = context.Process(target=run_until_killed, args=(path, fatal_call, report))
     process.start()
