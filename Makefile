@@ -9,6 +9,9 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 BIN := $(VENV)/bin
 export PATH := $(if $(filter /%,$(BIN)),,$(CURDIR)/)$(BIN):$(PATH)
 
+# Installs into the environment that it is given. With UV=uv that takes a tenth of the time.
+install_into = $(if $(UV),$(UV) pip install --python $(1)/bin/python,$(1)/bin/python -m pip install --disable-pip-version-check) --quiet
+
 .PHONY: help demo test test-wheel bench screenshot lint install
 
 help:
@@ -43,7 +46,7 @@ test-wheel: install $(VENV)/wheel/.installed
 $(VENV)/wheel/.installed: pyproject.toml tests/hosts.txt $(shell find designer kernel_ext -type f ! -name '*.pyc') | $(BIN)/pip
 	$(BIN)/python -m venv --clear $(@D)
 	$(@D)/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(@D) .
-	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check "$$(echo $(@D)/*.whl)[lab]" --requirement tests/hosts.txt
+	$(call install_into,$(@D)) "$$(echo $(@D)/*.whl)[lab]" --requirement tests/hosts.txt
 	@touch $@
 
 bench: install $(VENV)/peers/.installed
@@ -51,7 +54,7 @@ bench: install $(VENV)/peers/.installed
 
 $(VENV)/peers/.installed: benchmarks/peers.txt | $(BIN)/pip
 	$(BIN)/python -m venv $(VENV)/peers
-	$(VENV)/peers/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	$(call install_into,$(@D)) --requirement $<
 	@touch $@
 
 screenshot: install
@@ -67,7 +70,7 @@ install: $(VENV)/.has-dev
 
 # One stamp for each extra of pyproject.toml.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(call install_into,$(@D)) --editable ".[$*]"
 	@touch $@
 
 $(BIN)/pip:
