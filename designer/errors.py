@@ -51,6 +51,11 @@ def listing(names: Iterable[object]) -> str:
     return ", ".join(quoted)
 
 
+def and_more(total: int, shown: int) -> str:
+    """The end of a list that was cut short, with a leading space; empty if all of it is shown."""
+    return f" and {total - shown:,} more" if total > shown else ""
+
+
 def did_you_mean(name: object, known: Iterable[object]) -> str:
     """A sentence, with a leading space, that offers the nearest known name; empty if none is near."""
     from difflib import get_close_matches

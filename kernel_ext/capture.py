@@ -13,7 +13,8 @@ from typing import Any, TextIO
 
 from IPython.core.getipython import get_ipython
 
-from designer.engine import Trace, around_call
+from designer.engine import around_call
+from designer.runs.requests import setting
 
 _note: ContextVar[Callable[[str, object], None] | None] = ContextVar("designer_note", default=None)
 """What takes the output of the code now running, if it is a captured node."""
@@ -33,17 +34,8 @@ def capture_output() -> Iterator[None]:
     route_kernel_prompts()
     if (shell := get_ipython()) is not None:
         _capture_displays(shell.display_pub)
-    with around_call(_noting):
+    with around_call(lambda call: setting(_note, call.note)):
         yield
-
-
-@contextmanager
-def _noting(call: Trace) -> Iterator[None]:
-    token = _note.set(call.note)
-    try:
-        yield
-    finally:
-        _note.reset(token)
 
 
 class _Stream:

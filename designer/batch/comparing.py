@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from designer.batch.row import Row
 from designer.batch.showing import ShownAsTable
 from designer.batch.statistics import Change
+from designer.errors import and_more
 from designer.values.describing import data_digest
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ class ResultsComparison(ShownAsTable):
         lines += [f"{name}: {each}" for name, each in shown]
         for side, rows in (("before", self.only_before), ("after", self.only_after)):
             if rows:
-                more = f" and {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
+                more = and_more(len(rows), _MOST_NAMED)
                 lines.append(f"only {side}: {', '.join(short_repr(row.input) for row in rows[:_MOST_NAMED])}{more}")
         return "\n".join(lines)
 

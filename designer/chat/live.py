@@ -7,7 +7,6 @@ import asyncio
 import json
 import os
 import random
-import re
 from collections.abc import Callable
 from time import monotonic
 from typing import Any, NamedTuple, Protocol
@@ -19,13 +18,13 @@ from designer.chat.errors import ModelError
 from designer.chat.exchange import OnText, Reply, Request
 from designer.chat.failures import Failure, failure_of
 from designer.chat.wire import completions, responses
+from designer.keys import without_quoted_keys
 
 OPENAI = "https://api.openai.com/v1"
 REJECTED = "rejected"
 """The finish reason of a reply that the server itself found malformed, and reported as an error."""
 # The SDK refuses an empty key, even for a server that wants none.
 _NO_KEY = "none"
-_LOOKS_LIKE_A_KEY = re.compile(r"\bsk-[\w*-]{6,}")
 # Some servers answer 500 to a request that fails their validation.
 _REFUSING = (400, 404, 405, 422, 500, 501)
 _FIRST_WAIT, _LONGEST_BACKOFF, _LONGEST_WAIT = 0.5, 8, 120
@@ -175,9 +174,7 @@ class _Tries:
         address = urlsplit(self._url)
         server = address.netloc.rpartition("@")[2] or "The server"
         text = f"{server} {failure.event}{tries}{': ' if failure.detail else ''}{failure.detail}".strip()
-        for secret in filter(None, (self._key, address.password)):
-            text = text.replace(secret, "[key]") if len(secret) > 3 else text
-        text = _LOOKS_LIKE_A_KEY.sub("[key]", text)[:1800]
+        text = without_quoted_keys(text, [self._key, address.password])[:1800]
         return text if text.endswith((".", "!", "?")) else f"{text}."
 
     def _note(self, text: str) -> None:

@@ -8,9 +8,10 @@ import typer
 from typer import Argument, Option
 
 from designer.cli.console import emit, reporting, tell
-from designer.cli.data_sets import DataArguments, named, run_data_set
+from designer.cli.data_sets import named, run_data_set
 from designer.cli.demo import open_demo
-from designer.cli.running import RunArguments, run_graph
+from designer.cli.options import DataArguments, Force, Partition, RunArguments, with_run_options
+from designer.cli.running import run_graph
 from designer.cli.static import ExportFormat, check_file, export_file, is_json
 from designer.cli.stored import list_runs, show_run, write_report
 from designer.engine import DiagramSchema
@@ -22,42 +23,6 @@ File = Annotated[Path, Argument(metavar="FILE", help="A .py file or a notebook."
 GraphName = Annotated[
     str | None, Option("--graph", "-g", metavar="NAME", help="The name after `as`, if the file has several graphs.")
 ]
-Input = Annotated[
-    str | None, Option("--input", "-i", metavar="JSON", help="The input of a run or turn. Plain words are a string.")
-]
-AnswerOption = Annotated[
-    str | None, Option("--answer", "-a", metavar="JSON", help="Answer a stored run that waits. It never begins one.")
-]
-QuestionId = Annotated[str | None, Option(metavar="ID", help="The question that --answer is for, if several wait.")]
-AsText = Annotated[bool, Option("--text", "-t", help="Take the input and the answers as plain text, never as JSON.")]
-InputFile = Annotated[Path | None, Option(metavar="FILE", help="A JSON file to take the input from, or - for stdin.")]
-State = Annotated[str | None, Option(metavar="JSON", help="An object with the state's first values.")]
-StoreUrl = Annotated[str | None, Option(metavar="URL", help="Save the run in a SQLite file, or at redis://HOST.")]
-RunId = Annotated[str | None, Option(metavar="ID", help="The stored run to start, or to go on with.")]
-Partition = Annotated[str | None, Option(metavar="NAME", help="The part of the store that holds the run.")]
-MaxSteps = Annotated[int | None, Option(min=1, metavar="N", help="Fail after this many steps in one turn.")]
-Data = Annotated[Path | None, Option(metavar="FILE", help="Run each row of a .csv, .tsv or .jsonl data set.")]
-Columns = Annotated[
-    list[str] | None,
-    Option("--column", "-c", metavar="NAME", help="The column that is the input. Repeat it for a dict of several."),
-]
-Expected = Annotated[str | None, Option(metavar="NAME", help="Score whether the output equals this column.")]
-Scores = Annotated[
-    list[str] | None,
-    Option("--score", "-s", metavar="NAME", help="A scorer in the graph's file, or module:name. It may be repeated."),
-]
-FailBelow = Annotated[
-    float | None,
-    Option(metavar="SCORE", help="Exit with 1 if a mean score is lower. A row that failed counts as 0."),
-]
-RowsFile = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .jsonl file for the rows, not stdout.")
-]
-Force = Annotated[bool, Option("--force", "-f", help="Replace the file if it exists.")]
-Concurrency = Annotated[int | None, Option(min=1, metavar="N", help="How many rows run at once; 8 by default.")]
-MaxCost = Annotated[float | None, Option(min=0, metavar="DOLLARS", help="A limit for all the rows together.")]
-Redo = Annotated[bool, Option("--redo", help="Run the stored rows again whose code has changed.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Leave out the progress.")]
 
 
 def _new_app() -> typer.Typer:
@@ -114,31 +79,14 @@ def check(
 
 
 @app.command()
+@with_run_options
 def run(
     file: File,
     graph: GraphName = None,
-    input: Input = None,
-    input_file: InputFile = None,
-    answer: AnswerOption = None,
-    question: QuestionId = None,
-    as_text: AsText = False,
-    state: State = None,
-    store: StoreUrl = None,
-    run_id: RunId = None,
-    partition: Partition = None,
-    max_steps: MaxSteps = None,
-    quiet: Quiet = False,
+    *,
+    options: RunArguments,
     everything: Annotated[bool, Option("--all", help="Execute all the code, not only what the graph needs.")] = False,
-    data: Data = None,
-    columns: Columns = None,
-    expected: Expected = None,
-    scores: Scores = None,
-    fail_below: FailBelow = None,
-    output: RowsFile = None,
-    force: Force = False,
-    concurrency: Concurrency = None,
-    max_cost: MaxCost = None,
-    redo: Redo = False,
+    for_rows: DataArguments,
 ) -> None:
     """Run a graph, and print its output as JSON. Progress goes to stderr.
 
@@ -158,11 +106,7 @@ def run(
             os.chdir(path.parent)  # As in Jupyter, so that the notebook finds its data.
         return path
 
-    options = RunArguments(
-        input, input_file, answer, as_text, state, store, run_id, partition, max_steps, quiet, question
-    )
-    for_rows = DataArguments(data, columns, expected, scores, fail_below, output, force, concurrency, max_cost, redo)
-    if for_rows.is_wanted:
+    if for_rows.given:
         run_data_set(lambda names: load_with(enter_folder(), graph, names, everything=everything), options, for_rows)
     else:
         run_graph(lambda: load(enter_folder(), graph, everything=everything), options)
@@ -232,36 +176,9 @@ def script_app(schema: DiagramSchema) -> typer.Typer:
     script = _new_app()
 
     @script.command(help=run.__doc__)
-    def run_script(
-        input: Input = None,
-        input_file: InputFile = None,
-        answer: AnswerOption = None,
-        question: QuestionId = None,
-        as_text: AsText = False,
-        state: State = None,
-        store: StoreUrl = None,
-        run_id: RunId = None,
-        partition: Partition = None,
-        max_steps: MaxSteps = None,
-        quiet: Quiet = False,
-        data: Data = None,
-        columns: Columns = None,
-        expected: Expected = None,
-        scores: Scores = None,
-        fail_below: FailBelow = None,
-        output: RowsFile = None,
-        force: Force = False,
-        concurrency: Concurrency = None,
-        max_cost: MaxCost = None,
-        redo: Redo = False,
-    ) -> None:
-        options = RunArguments(
-            input, input_file, answer, as_text, state, store, run_id, partition, max_steps, quiet, question
-        )
-        for_rows = DataArguments(
-            data, columns, expected, scores, fail_below, output, force, concurrency, max_cost, redo
-        )
-        if for_rows.is_wanted:
+    @with_run_options
+    def run_script(options: RunArguments, for_rows: DataArguments) -> None:
+        if for_rows.given:
             run_data_set(lambda names: [schema, *(named(f"__main__:{name}") for name in names)], options, for_rows)
         else:
             run_graph(lambda: schema, options)

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, redirect_stdout, suppress
-from dataclasses import dataclass, fields
 from functools import partial
 from math import isfinite
 from pathlib import Path
@@ -22,7 +21,7 @@ from designer.batch.data_files import delimiter_of, format_of
 from designer.batch.flat import flat_rows
 from designer.batch.sheets import csv_text
 from designer.cli.console import emit, preview, reporting, tell
-from designer.cli.running import RunArguments
+from designer.cli.options import DataArguments, RunArguments
 from designer.errors import ExportError, InputError, UsageError, describe
 from designer.export import LoadError
 from designer.files import parse_json, write_text
@@ -34,32 +33,6 @@ from designer.values.json_text import as_json
 Loader = Callable[[Sequence[str]], list[object]]
 """Gives the graph, and then the variables of its file that have these names."""
 _MOST_ROWS_NAMED = 10
-
-
-@dataclass(frozen=True)
-class DataArguments:
-    data: Path | None
-    column: list[str] | None
-    expected: str | None
-    score: list[str] | None
-    fail_below: float | None
-    output: Path | None
-    force: bool
-    concurrency: int | None
-    max_cost: float | None
-    redo: bool
-
-    @property
-    def given(self) -> list[str]:
-        """The options that were used, as they are typed."""
-        values = {each.name: getattr(self, each.name) for each in fields(self)}
-        return [
-            f"--{name.replace('_', '-')}" for name, each in values.items() if each is not None and each is not False
-        ]
-
-    @property
-    def is_wanted(self) -> bool:
-        return bool(self.given)
 
 
 def run_data_set(load: Loader, options: RunArguments, wanted: DataArguments) -> None:

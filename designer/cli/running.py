@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, redirect_stdout, suppress
-from dataclasses import dataclass
-from pathlib import Path
 from shlex import quote
 from typing import Any
 
 from designer.cli.console import emit, preview, reporting, tell
+from designer.cli.options import RunArguments
 from designer.engine import Diagram, DiagramSchema
 from designer.errors import InputError, UsageError
 from designer.files import MOST_FILE_BYTES, decode, parse_json, read_text
@@ -20,21 +19,6 @@ from designer.store import Store, open_store
 from designer.values.json_text import as_json
 
 NO_INPUT = object()
-
-
-@dataclass(frozen=True)
-class RunArguments:
-    input: str | None
-    input_file: Path | None
-    answer: str | None
-    as_text: bool
-    state: str | None
-    store: str | None
-    run_id: str | None
-    partition: str | None
-    max_steps: int | None
-    quiet: bool
-    question: str | None = None
 
 
 def _read_input(options: RunArguments) -> object:

@@ -1,12 +1,13 @@
 """The expressions that a user types. A breakpoint's condition and the State box see the same names."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from types import CodeType
 
 from designer.errors import UsageError
 from designer.graph.ports import Ports
 from designer.state.model import values_by_key
+from designer.values.functions import names_used
 
 
 @lru_cache(maxsize=256)
@@ -41,11 +42,4 @@ def names_for(
 
 
 def used_names(expression: str) -> set[str]:
-    return set(_names_in(compile_expression(expression)))
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+    return set(names_used(compile_expression(expression)))

@@ -42,10 +42,6 @@ class Frame:
     def file(self) -> str:
         return self.code.co_filename
 
-    @property
-    def first_line(self) -> int:
-        return self.code.co_firstlineno
-
 
 def is_own(code: CodeType) -> bool:
     """Whether the user wrote it: it is in a cell, or in a file that is not installed."""

@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from inspect import getattr_static
 from itertools import islice
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
@@ -10,6 +9,7 @@ from typing import Any, TypeGuard
 
 from designer.debug.frames import is_own
 from designer.graph import Graph
+from designer.values.functions import closure_of, codes_in, names_used
 
 _MOST_OBJECTS = 3_000
 _DEEPEST_IN_A_LIBRARY = 6
@@ -54,14 +54,6 @@ def functions_reached(callables: Iterable[object]) -> list[FunctionType]:
     return found
 
 
-def codes_in(code: CodeType) -> Iterator[CodeType]:
-    """The code, and that of the functions, lambdas and comprehensions written inside it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes_in(constant)
-
-
 def span_of(code: CodeType) -> range:
     """From its first decorator to its last bracket."""
     ends = (end for each in codes_in(code) for _, end, _, _ in each.co_positions() if end)
@@ -70,8 +62,9 @@ def span_of(code: CodeType) -> range:
 
 def _named_by(function: FunctionType, selves: list[object]) -> list[object]:
     """Its variables from outside, and the methods by any name in it that they or its own object have."""
-    names = list(dict.fromkeys(name for code in codes_in(function.__code__) for name in code.co_names))
-    values = [*_closed_over(function), *(function.__globals__[name] for name in names if name in function.__globals__)]
+    names = names_used(function.__code__)
+    values = list(closure_of(function).values())
+    values += [function.__globals__[name] for name in names if name in function.__globals__]
     owners = [*values, *(selves if "." in function.__qualname__ else ())]
     members = [home[name] for owner in owners for home in _homes_of(owner) for name in names if name in home]
     members += [getattr_static(each, "__init__") for each in values if issubclass(type(each), type)]
@@ -111,16 +104,10 @@ def _unwrapped(function: FunctionType) -> list[FunctionType]:
 
 def _parts_of(value: object) -> list[object]:
     if type(value) is FunctionType:
-        return [*vars(value).values(), *_closed_over(value)]
+        return [*vars(value).values(), *closure_of(value).values()]
     if type(value) is MethodType:
         return [value.__func__] if _is_users(value.__func__) else [value.__func__, value.__self__]
     if issubclass(type(value), type | ModuleType | FrameType) or (type(value) is dict and "__builtins__" in value):
         return []
     call = getattr_static(type(value), "__call__", None) if callable(value) else None
     return [call] if _is_users(call) else gc.get_referents(value)
-
-
-def _closed_over(function: FunctionType) -> Iterator[object]:
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # The variable has no value yet.
-            yield cell.cell_contents

@@ -14,12 +14,13 @@ from types import CodeType, FunctionType
 
 from designer.debug.breakpoints import ANY_TOOL, Breakpoint, Breakpoints, Stop
 from designer.debug.frames import real_path
-from designer.debug.functions import callables_in, codes_in, functions_reached
+from designer.debug.functions import callables_in, functions_reached
 from designer.debug.lines import lines_of
 from designer.debug.prompts import route_imported_getpass
 from designer.debug.target import NextCall, Target
 from designer.runs.address import NodePath
 from designer.runs.tool_use import tools_called_by
+from designer.values.functions import codes_in
 
 Job = Callable[[], object]
 

@@ -32,6 +32,11 @@ class ReloadError(ResumeError):
         self.last_valid = last_valid
 
 
+def way_on(last_valid: Step | None) -> str:
+    """The sentence that ends a `ReloadError`."""
+    return f"The last step that it can go on from is {last_valid.name!r}." if last_valid else "Start it again."
+
+
 class NotRead(NamedTuple):
     """Stands for a port that a method or property of the state will fill. Looking does not call those."""
 

@@ -2,8 +2,8 @@
 
 import reprlib
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from types import TracebackType
 from typing import Any, Literal, NamedTuple
@@ -20,6 +20,7 @@ from designer.graph.builder import raise_problem
 from designer.graph.failures import ErrorTypes, error_text, is_error_types
 from designer.graph.mapping import Port
 from designer.graph.policy import Policy
+from designer.runs.requests import setting
 
 Predicate = Callable[..., Any]
 HalfEdge = str | tuple[str] | tuple[str, Predicate | None]
@@ -34,14 +35,9 @@ _OPEN_BLOCKS: ContextVar[tuple[_Block, ...]] = ContextVar("designer_open_blocks"
 _CHECKS_DEFERRED: ContextVar[bool] = ContextVar("designer_checks_deferred", default=False)
 
 
-@contextmanager
-def deferred_checks() -> Iterator[None]:
+def deferred_checks() -> AbstractContextManager[None]:
     """Inside, a ``Define`` keeps all its problems for the first run, even those that V and E would raise."""
-    token = _CHECKS_DEFERRED.set(True)
-    try:
-        yield
-    finally:
-        _CHECKS_DEFERRED.reset(token)
+    return setting(_CHECKS_DEFERRED, True)
 
 
 class Define:

@@ -18,7 +18,7 @@ from pydantic_core import to_jsonable_python
 
 from designer.editor.differences import JsonChange, differences
 from designer.editor.protocol import PageEvent, PageRequest, Sync, Topic
-from designer.errors import DesignerError, UsageError
+from designer.errors import DesignerError, UsageError, describe
 from designer.values.collector import collector_paused
 
 _FRAME_SECONDS = 0.02
@@ -191,4 +191,4 @@ def _reply(request_id: str, outcome: Future[object]) -> dict[str, object]:
         return {"id": request_id, "error": f"{error.title} is not valid. {faults}"}
     except Exception as error:
         log.debug("A request failed.", exc_info=True)
-        return {"id": request_id, "error": f"{type(error).__name__}: {error}"}
+        return {"id": request_id, "error": describe(error)}

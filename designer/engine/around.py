@@ -11,6 +11,7 @@ from typing import Any
 from designer.engine.watching import Watch
 from designer.interrupts import interruptibly
 from designer.runs.address import Address
+from designer.runs.requests import setting
 from designer.runs.trace import Trace
 
 CallWrapper = Callable[[Trace], AbstractContextManager[object]]
@@ -40,21 +41,13 @@ def around_call(wrapper: CallWrapper) -> Iterator[None]:
     process. A plain function that returns an awaitable is wrapped once for each half. A run that a node makes is
     part of that node's call.
     """
-    token = ATTACHED.set((*ATTACHED.get(), wrapper))
-    try:
+    with setting(ATTACHED, (*ATTACHED.get(), wrapper)):
         yield
-    finally:
-        ATTACHED.reset(token)
 
 
-@contextmanager
-def around_condition(wrapper: ConditionWrapper) -> Iterator[None]:
+def around_condition(wrapper: ConditionWrapper) -> AbstractContextManager[None]:
     """Put ``with wrapper(address):`` around each condition. The address is that of the call whose output it tests."""
-    token = AROUND_CONDITION.set(wrapper)
-    try:
-        yield
-    finally:
-        AROUND_CONDITION.reset(token)
+    return setting(AROUND_CONDITION, wrapper)
 
 
 def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False) -> Callable[[], object]:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from designer.engine.watching import Watch
@@ -20,6 +20,7 @@ from designer.runs.tool_use import tools_called_by
 from designer.runs.trace import ModelCall, Note, Trace
 from designer.state.context import context_parameter
 from designer.values.copying import copy_value
+from designer.values.functions import closure_of, names_used
 
 if TYPE_CHECKING:
     from designer.engine.tasks import Task
@@ -39,22 +40,15 @@ def seems_to_ask(func: Any) -> bool:
         if (code := getattr(function, "__code__", None)) is None or code in met:
             continue
         met.add(code)
-        if "ask" in (names := _names_in(code)):
+        if "ask" in (names := names_used(code)):
             return True
         waiting += _helpers(function, names, getattr(each, "__self__", each))
     return False
 
 
-def _names_in(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names_in(each) for each in code.co_consts if isinstance(each, CodeType)))
-
-
-def _helpers(function: Any, names: set[str], owner: object) -> list[FunctionType]:
+def _helpers(function: Any, names: list[str], owner: object) -> list[FunctionType]:
     """The functions that it names, also as members of what it names: those of its module, and any that take Context."""
-    named = [owner, *(function.__globals__.get(name) for name in names)]
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # The variable has no value yet.
-            named.append(cell.cell_contents)
+    named = [owner, *(function.__globals__.get(name) for name in names), *closure_of(function).values()]
     members = [inspect.getattr_static(each, name, None) for each in named if each is not None for name in names]
     found = [each for each in (*named, *members) if type(each) is FunctionType]
     return [each for each in found if each.__globals__ is function.__globals__ or context_parameter(each)]

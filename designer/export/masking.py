@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from designer.keys import SECRET_NAME, keys_in_environment, suspects
+from designer.keys import PRIVATE_KEY, SECRET_NAME, keys_in_environment, suspects
 
 _UNDER_A_SECRET_NAME = re.compile(
     rf"""(?:{SECRET_NAME.pattern})\w*\\*["']?\)?\s*(?:==|[=:])\s*\\*["']([^\s"'\\]{{8,}})\\*["']""", re.IGNORECASE
 )
-_PRIVATE_KEY = re.compile(r"-----BEGIN[A-Z ]*PRIVATE KEY.*?END[A-Z ]*PRIVATE KEY-----")
 
 
 def keys_in(code: str, variables: Mapping[str, object], known: Iterable[str] = ()) -> list[str]:
@@ -17,7 +16,7 @@ def keys_in(code: str, variables: Mapping[str, object], known: Iterable[str] = (
         *sorted(known),
         *keys_in_environment(),
         *_held_by(variables),
-        *_PRIVATE_KEY.findall(code),
+        *PRIVATE_KEY.findall(code),
         *_UNDER_A_SECRET_NAME.findall(code),
         *(each for each in lookalikes(code) if not each.isalnum() or each.startswith(("AKIA", "AIza"))),
     ]

@@ -68,7 +68,7 @@ class Budget:
         run_id = history.run_id
         read, recorded = self._recorded.get(run_id, (0, 0.0))
         versions = (history[number] for number in range(read, len(history)))
-        steps = (Step(history, each, lambda path: None) for each in versions if each.cause in ("step", "error"))
+        steps = (Step(history, each) for each in versions if each.cause in ("step", "error"))
         spending = sum(map(Spending.of_step, steps), Spending())
         with self._lock:
             self._recorded[run_id] = (len(history), recorded + spending.spent)

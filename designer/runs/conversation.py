@@ -4,7 +4,7 @@ Each request sends the history again, so only what is new in it becomes a line. 
 """
 
 import json
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from designer.runs.step import Steps
@@ -70,7 +70,7 @@ class Conversation:
                 if kind == "tool":
                     self._add_tool(place, ToolUse.from_note(thaw(note)))
                 else:
-                    self._add_exchange(place, {key.scalar: part for key, part in _fields(note)})
+                    self._add_exchange(place, note.by_key())
             self._steps_read = place + 1
 
     def _add_tool(self, place: int, use: ToolUse) -> None:
@@ -132,10 +132,6 @@ def text_of(content: object) -> str:
     if content is None or isinstance(content, str):
         return content or ""
     return json.dumps(content, ensure_ascii=False, default=str)
-
-
-def _fields(record: Frozen) -> Iterator[tuple[Frozen, Frozen]]:
-    return ((key, part) for key, part in record.children() if isinstance(key, Frozen))
 
 
 def _read(message: Any) -> _Message:

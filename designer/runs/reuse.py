@@ -78,7 +78,7 @@ def paid_before_stop(history: History, head: int) -> dict[str, EarlierCalls]:
 def _failed_since_last_step(history: History, head: int) -> list[Step]:
     """The latest first."""
     since = takewhile(lambda each: each.cause not in ("step", "input", "answer"), history.ancestry(head))
-    return [Step(history, each, lambda path: None) for each in since if each.cause == "error"]
+    return [Step(history, each) for each in since if each.cause == "error"]
 
 
 def _ended_by(failed: list[Step], error_types: tuple[str, ...]) -> bool:

@@ -23,7 +23,7 @@ Change = tuple[Frozen | None, Frozen | None]
 class Step(Trace):
     """A recorded call of a node, or an attempt at one that failed."""
 
-    def __init__(self, history: History, version: Version, function_at: FunctionAt) -> None:
+    def __init__(self, history: History, version: Version, function_at: FunctionAt = lambda path: None) -> None:
         facts = self.recorded = stored.facts_of(version)
         self.history, self.version, self.saved = history, version.number, version.time
         self.scope, self.index = facts.address.scope, facts.address.item
@@ -99,8 +99,7 @@ class Step(Trace):
         """`model_calls` with their `messages` and `options` left empty, which in a long conversation is far quicker."""
         replies = []
         for _, note in self.frozen_notes("model"):
-            parts = ((key.scalar, part) for key, part in note.children() if isinstance(key, Frozen))
-            reply = {name: thaw(part) for name, part in parts if name not in ("messages", "options")}
+            reply = {name: thaw(part) for name, part in note.by_key().items() if name not in ("messages", "options")}
             replies.append(cast(ModelCall, reply | {"messages": [], "options": {}}))
         return replies
 

@@ -237,8 +237,7 @@ def _task_parts(history: History, version: int) -> Iterator[tuple[Address, dict[
     """The record of each task, with its values left unread."""
     for slot in map(Slot, history.keys_at(version)):
         if slot.kind == "task":
-            parts = history.value_at(version, slot).children()
-            yield slot.address, {key.scalar: part for key, part in parts if isinstance(key, Frozen)}
+            yield slot.address, history.value_at(version, slot).by_key()
 
 
 def calls_before_questions(history: History, version: int) -> Iterator[tuple[str, list[ModelCall]]]:

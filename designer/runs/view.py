@@ -189,7 +189,7 @@ class RunView:
 def failure_at(history: History, version: int) -> Step | None:
     """The attempt that a run stands at, if it failed and nothing but edits has happened since."""
     last = next(each for each in history.ancestry(version) if each.cause not in ("update", "change"))
-    return Step(history, last, lambda path: None) if last.cause == "error" else None
+    return Step(history, last) if last.cause == "error" else None
 
 
 def take(edges: EdgesTaken, routes: Iterable[Route]) -> EdgesTaken:

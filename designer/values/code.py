@@ -1,10 +1,10 @@
 """Whether two functions, or callable objects, would do the same."""
 
-from contextlib import suppress
 from functools import partial
 from types import CodeType, FunctionType, MethodType
 
 from designer.values.frozen import same
+from designer.values.functions import bound_values
 from designer.values.tracker import Tracker
 
 
@@ -37,21 +37,6 @@ def _constant(value: object) -> object:
     if isinstance(value, frozenset):  # Its order differs from one process to the next.
         return sorted(map(repr, value))
     return essence(value) if isinstance(value, CodeType) else repr(value)
-
-
-def defaults_of(func: FunctionType) -> dict[str, object]:
-    parameters = func.__code__.co_varnames[: func.__code__.co_argcount]
-    positional = zip(reversed(parameters), reversed(func.__defaults__ or ()), strict=False)
-    return dict(positional) | (func.__kwdefaults__ or {})
-
-
-def bound_values(func: FunctionType) -> dict[str, object]:
-    """Its defaults and its closure."""
-    bound = defaults_of(func)
-    for name, cell in zip(func.__code__.co_freevars, func.__closure__ or (), strict=True):
-        with suppress(ValueError):  # Not yet assigned.
-            bound[name] = cell.cell_contents
-    return bound
 
 
 def same_data(one: object, other: object) -> bool:

@@ -19,7 +19,9 @@ FrozenPart = Any
 ValueKind = Literal["scalar", "list", "tuple", "set", "dict", "model", "object", "array", "opaque", "live", "link"]
 
 _KINDS: dict[Shape, ValueKind] = {"text": "scalar", **dict.fromkeys(["pickled", "held", "library", "buffer"], "opaque")}
-_PAIRED = ("dict", "model", "object")
+PAIRED = ("dict", "model", "object")
+HOLDERS = ("list", "tuple", "set", "graph", *PAIRED)
+"""The shapes whose parts are pieces that can be shown."""
 SHORTEST_SPLICED = 16
 _handover = Lock()
 
@@ -93,7 +95,7 @@ class Frozen:
     def length(self) -> int:
         """How many children there are."""
         shown = self._shown
-        if shown.shape in _PAIRED:
+        if shown.shape in PAIRED:
             return shown.count // 2
         return shown.count if shown.shape in ("list", "tuple", "set") else 0
 
@@ -104,9 +106,13 @@ class Frozen:
         parts = shown.parts() if page else ()
         if shown.shape == "dict":
             return [(Frozen.of(parts[2 * at]), Frozen.of(parts[2 * at + 1])) for at in page]
-        if shown.shape in _PAIRED:
+        if shown.shape in PAIRED:
             return [(parts[2 * at], Frozen.of(parts[2 * at + 1])) for at in page]
         return [(at, Frozen.of(parts[at])) for at in page]
+
+    def by_key(self) -> dict[Any, "Frozen"]:
+        """The values of a dict whose keys are scalars."""
+        return {key.scalar: part for key, part in self.children() if isinstance(key, Frozen)}
 
     @property
     def size(self) -> int:

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic_core import PydanticUndefined
 
-from designer.errors import DesignerError
+from designer.errors import DesignerError, describe
 from designer.values.buffers import contents
 from designer.values.classes import Classes
 from designer.values.collector import collector_paused
@@ -266,7 +266,7 @@ def _built(cls: type, parts: list[Any]) -> object:
     try:
         return form.build(cls, *parts)
     except Exception as error:
-        raise ThawError(f"A {cls.__name__} cannot be built again here: {type(error).__name__}: {error}") from error
+        raise ThawError(f"A {cls.__name__} cannot be built again here: {describe(error)}") from error
 
 
 def _unpickled(record: Frozen) -> Any:
@@ -276,5 +276,5 @@ def _unpickled(record: Frozen) -> Any:
         return unpickle(buffers, [held.detail for held in parts[record.detail :]])
     except Exception as error:
         raise ThawError(
-            f"A {record.type_name} was recorded by its pickle, which does not load: {type(error).__name__}: {error}"
+            f"A {record.type_name} was recorded by its pickle, which does not load: {describe(error)}"
         ) from error

@@ -19,14 +19,14 @@ from designer.chat.watching.reading import BodyReader, is_event_stream
 from designer.chat.watching.recognising import ModelRequest, api_at, other_api_at, recognise, recognise_verbatim
 from designer.chat.wire.common import error_text
 from designer.engine.watching import EVERYWHERE, IS_SENDING, WATCHES, note_stray_request
-from designer.runs.requests import LIMITS
+from designer.keys import without_quoted_keys
+from designer.runs.requests import LIMITS, setting
 from designer.runs.trace import RequestFailure
 
 if TYPE_CHECKING:
     from httpx import Request, Response
 
 _KEY_HEADER = re.compile("auth|key|token|secret|cookie")
-_KEY = re.compile(r"\bsk-[\w*-]{6,}")
 _NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError", "UnsupportedProtocol")
 _LONGEST_FAULT = 2000
 _RETRY_COUNT = "x-stainless-retry-count"
@@ -174,16 +174,14 @@ class _Call:
 
     @contextmanager
     def sending(self) -> Iterator[None]:
-        token = IS_SENDING.set(True)
         try:
-            yield
+            with setting(IS_SENDING, True):
+                yield
         except BaseException as error:
             self._exchange.is_cut_off = type(error).__name__ not in _NEVER_SENT
             self._exchange.failure = self._connection_failure(error)
             self._fail(fault_of(error))
             raise
-        finally:
-            IS_SENDING.reset(token)
 
     def follow(self, response: "Response") -> "Response":
         self._status = response.status_code
@@ -292,14 +290,12 @@ class _Call:
         return RequestFailure(status=self._status, response=self._without_keys(self._reader.body))
 
     def _without_keys(self, text: str) -> str:
-        """A server may quote the key that it refuses."""
         url = self._request.url
         keys = [
             value.split()[-1] for name, value in self._request.headers.items() if value and _KEY_HEADER.search(name)
         ]
-        for key in (*keys, url.password, *(value for name, value in url.params.items() if _KEY_HEADER.search(name))):
-            text = text.replace(key, "[key]") if len(key) > 3 else text
-        return _KEY.sub("[key]", text)
+        in_query = [value for name, value in url.params.items() if _KEY_HEADER.search(name)]
+        return without_quoted_keys(text, [*keys, url.password, *in_query])
 
     def _response_of(self, body: str, status: int = 200, error: Exception | None = None) -> "Response":
         """`error` is raised in a client that reads on past the body."""

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection
 
-from designer.values.frozen import Frozen, FrozenPart
+from designer.values.frozen import HOLDERS, Frozen, FrozenPart
 
 MASK = "••••••"
 _SHORTEST_SOUGHT = 4
 """A shorter password would be found in any text, so it is masked only where it is the whole."""
-_HOLDERS = ("list", "tuple", "set", "dict", "model", "object", "graph")
 
 
 def masked(value: Frozen, passwords: Collection[str]) -> Frozen:
@@ -31,7 +30,7 @@ def masked(value: Frozen, passwords: Collection[str]) -> Frozen:
             return piece
         if piece.shape == "text":
             return in_text(piece.scalar)
-        if piece.shape in _HOLDERS:
+        if piece.shape in HOLDERS:
             return Frozen(piece.shape, piece.cls, [in_piece(each) for each in piece.parts()], piece.detail)
         return piece
 

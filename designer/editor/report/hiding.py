@@ -8,22 +8,20 @@ from operator import is_
 from pydantic import SecretStr
 
 from designer.editor.previews.inspector import freeze
-from designer.keys import SECRET_NAME, keys_in_environment, redacted, suspects, without_keys
+from designer.keys import LOOKS_LIKE_A_KEY, SECRET_NAME, keys_in_environment, redacted, without_keys
 from designer.runs.address import Address
 from designer.runs.stored import Slot
 from designer.store import History, LoadError, Run, Version
 from designer.store.format import FORMAT
 from designer.store.version import DELETED, Entry
 from designer.values.fitting import hidden_names
-from designer.values.frozen import Frozen, FrozenPart
+from designer.values.frozen import HOLDERS, PAIRED, Frozen, FrozenPart
 
 _SHORTEST_SOUGHT = 8
 """A shorter secret could be any word, so it is hidden only where its name gives it away."""
 _PRIVATE_KEY = re.compile(r"-----BEGIN[A-Z ]*PRIVATE KEY.*?(?:-----END[A-Z ]*PRIVATE KEY-*|\Z)", re.DOTALL)
 _PICTURE = re.compile(r"data:image/\w+;base64,[A-Za-z0-9+/=]+")
 _WORDS = re.compile(r"[A-Za-z][a-z_ ]*")
-_PAIRED = ("dict", "model", "object")
-_HOLDERS = ("list", "tuple", "set", "graph", *_PAIRED)
 
 
 class Hider:
@@ -80,7 +78,7 @@ class Hider:
     def _search(self, piece: FrozenPart, *, is_secret: bool) -> None:
         if is_secret:
             self._learn(Frozen.of(piece).scalar)
-        if type(piece) is Frozen and piece.shape in _HOLDERS and piece not in self._searched:
+        if type(piece) is Frozen and piece.shape in HOLDERS and piece not in self._searched:
             self._searched.add(piece)
             for part, is_named_so in _parts(piece):
                 self._search(part, is_secret=is_named_so)
@@ -107,7 +105,7 @@ class Hider:
         if record.shape == "text":
             text = record.scalar
             return record if (hidden := self._text(text)) == text else hidden
-        if record.shape not in _HOLDERS:
+        if record.shape not in HOLDERS:
             return record
         parts = [self._piece(part, is_secret=is_secret) for part, is_secret in _parts(record)]
         is_same = all(map(is_, parts, record.parts()))
@@ -124,11 +122,8 @@ class Hider:
         for secret in sorted(named, key=len, reverse=True):
             text = text.replace(secret, self._mask(secret))
         text = _PRIVATE_KEY.sub(lambda found: self._mask(found[0]), text)
-        kept, start = [], 0
-        for found in suspects(text):
-            kept += [text[start : found.start()], self._mask(found[0])]
-            start = found.end()
-        return redacted(without_keys("".join([*kept, text[start:]])))
+        text = LOOKS_LIKE_A_KEY.sub(lambda found: self._mask(found[0]), text)
+        return redacted(without_keys(text))
 
     def _mask(self, secret: str) -> str:
         """Numbered, so that Compare still tells two keys apart, and two long ids that look like keys stay two."""
@@ -141,7 +136,7 @@ def _is_secret(name: object, holder: type = object) -> bool:
 
 def _parts(record: Frozen) -> Iterator[tuple[FrozenPart, bool]]:
     """Each with whether its name says that it is a secret."""
-    parts, is_paired = record.parts(), record.shape in _PAIRED
+    parts, is_paired = record.parts(), record.shape in PAIRED
     for at, part in enumerate(parts):
         yield part, is_paired and at % 2 == 1 and _is_secret(parts[at - 1], record.cls)
 

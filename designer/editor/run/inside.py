@@ -19,7 +19,7 @@ from designer.editor.protocol.values import NamedValue, Value
 from designer.editor.run import inputs, notes
 from designer.editor.run.listings import label_of, name_of
 from designer.editor.run.session import Session
-from designer.errors import UsageError
+from designer.errors import UsageError, and_more
 from designer.state.context import Context
 from designer.state.model import values_by_key
 from designer.values.frozen import Frozen
@@ -150,7 +150,7 @@ def _others(driver: Driver) -> str | None:
         return None
     begun = [str(each.address) for each in driver.position.running if each.address != held.address]
     if begun:
-        names = ", ".join(begun[:3]) + (f" and {len(begun) - 3:,} more" if begun[3:] else "")
+        names = ", ".join(begun[:3]) + and_more(len(begun), 3)
         return f"Also under way: {names}. No call starts or ends until this one goes on."
     is_alone = all(each == held.address for each in driver.position.ready)
     return None if is_alone else "The other branches wait until this call goes on."

@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Literal
 
 from designer.debug.anchors import texts_of
-from designer.debug.functions import codes_in, functions_behind, functions_reached, span_of
+from designer.debug.functions import functions_behind, functions_reached, span_of
 from designer.debug.lines import lines_of
 from designer.editor.previews.summary import printable
 from designer.editor.protocol.inside import Listing, Listings, ReadSource, SourceCell, SourceLine
@@ -17,6 +17,7 @@ from designer.editor.run.session import Session
 from designer.editor.workspace.texts import OpenTexts
 from designer.runs.address import NodePath
 from designer.source.host import Host
+from designer.values.functions import codes_in
 
 MOST_FUNCTIONS = 60
 Role = Literal["node", "condition", "helper"]

@@ -10,6 +10,7 @@ from designer.editor.previews.summary import clip, inline, printable
 from designer.editor.protocol.conversation import ToolCallView, ToolOutline
 from designer.editor.protocol.history import ModelCallView, Printed
 from designer.editor.protocol.values import ChatLine
+from designer.errors import and_more
 from designer.runs.conversation import text_of
 from designer.runs.spending import dollars
 from designer.runs.step import Step
@@ -26,8 +27,7 @@ def summary(step: Step) -> str:
         return clip(error.message.partition(" raised ")[2] or error.message, 120) if error else ""
     if calls := step.tool_calls:
         call = next((each for each in calls if each.error), calls[0])
-        more = f" and {len(calls) - 1} more" if calls[1:] else ""
-        return clip(f"{_spelt(call, 60)}{more} → {call.error or inline(freeze(call.result))}", 160)
+        return clip(f"{_spelt(call, 60)}{and_more(len(calls), 1)} → {call.error or inline(freeze(call.result))}", 160)
     reply = fields_of(output)
     if reply.keys() >= {"role", "tool_calls"} and not step.is_edited and (replies := step.model_replies):
         asked = ", ".join(f"{each['name']}({each['arguments']})" for each in replies[-1]["tool_calls"])

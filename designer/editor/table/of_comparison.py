@@ -11,6 +11,7 @@ from designer.editor.protocol.table import TableTotal, Tone
 from designer.editor.table.cells import BLANK, Cell, duration, figure, signed, value_cell
 from designer.editor.table.of_results import data_cell, output_cell, score_cell
 from designer.editor.table.sheet import Column, Line, Sheet, other_columns
+from designer.errors import and_more
 from designer.runs.spending import dollars
 
 _VERDICT_TONES: dict[str, Tone] = {
@@ -122,5 +123,4 @@ def _total(title: str, change: Change | None, spell: Callable[[float], str], *, 
 def _one_sided(side: str, rows: Sequence[Row]) -> Iterator[str]:
     if rows:
         named = ", ".join(f"“{clip(value_cell(row.input).text, 40)}”" for row in rows[:_MOST_NAMED])
-        more = f" and {len(rows) - _MOST_NAMED:,} more" if len(rows) > _MOST_NAMED else ""
-        yield f"Only {side}, and so not compared: {named}{more}."
+        yield f"Only {side}, and so not compared: {named}{and_more(len(rows), _MOST_NAMED)}."

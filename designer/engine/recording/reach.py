@@ -37,7 +37,7 @@ def edited_ports(capture: Capture, task: Task, trace: Trace, before: Frozen) -> 
     edited, earlier = {}, None
     for port, value in trace.input_.items():
         if type(value) not in PLAIN and (port not in task.node.facts.state_ports or port in task.node.for_each):
-            earlier = earlier or {key.scalar: part for key, part in before.children() if isinstance(key, Frozen)}
+            earlier = earlier or before.by_key()
             old = earlier.get(port)
             if old and old.kind != "scalar" and not same(capture.tracker.freeze(value, old), old):
                 edited[port] = old

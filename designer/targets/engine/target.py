@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
 
 from designer.debug import commands as do
-from designer.debug.target import Adjustment, NextCall, ReloadError, StopRule, TakeFirst, Target, ToBranch
+from designer.debug.target import Adjustment, NextCall, ReloadError, StopRule, TakeFirst, Target, ToBranch, way_on
 from designer.engine import Diagram, DiagramSchema, Hook, ResumeError, RunError
 from designer.engine.around import around_call, around_condition
 from designer.engine.cursor import Cursor
@@ -201,8 +201,7 @@ class EngineTarget(Target, Hook):
         except ResumeError as error:
             steps = RunView(position.history, position.function_at).at(position.version).steps
             last = last_valid_step(old, reload.code, steps, renamed)
-            offer = f"The last step that it can go on from is {last.name!r}." if last else "Start it again."
-            raise ReloadError(f"{error} {offer}", error.node, last) from None
+            raise ReloadError(f"{error} {way_on(last)}", error.node, last) from None
         refused = recorder.refused_task
         if refused is not None and after is None and refused.path not in changed_nodes(old, new):
             fault = f"{refused.name!r} has finished, and would be called again, since its step is not saved yet."

@@ -59,7 +59,7 @@ def go_before(recorder: Recorder, step: Step, *, asks_again: bool) -> None:
 
 def _first_answer_for(recorder: Recorder, version: Version) -> Version | None:
     """The earliest answer that a step was given. Other branches may have taken steps since."""
-    step, found, is_first_of_turn = Step(recorder.history, version, lambda path: None), None, True
+    step, found, is_first_of_turn = Step(recorder.history, version), None, True
     path = recorder.renamings.path(step.path, step.version)
     graph = recorder.diagram.graph_at(path[:-1])
     node = graph.nodes.get(path[-1]) if graph else None

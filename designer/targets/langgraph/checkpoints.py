@@ -67,7 +67,7 @@ class Progress(NamedTuple):
 
     @classmethod
     def read(cls, frozen: Frozen) -> Self:
-        parts = {name.scalar: part for name, part in frozen.children() if isinstance(name, Frozen)}
+        parts = frozen.by_key()
 
         def scalar(name: str) -> Any:
             return parts[name].scalar if name in parts else None
@@ -122,7 +122,7 @@ class Level(NamedTuple):
     def read(cls, slot: Slot, frozen: Frozen, progress: Mapping[str, Progress]) -> Self:
         facts, values = (part for _, part in frozen.children())
         is_watched, header, step, counted_from, arrivals, is_ended = json.loads(thaw(facts))
-        named = {key.scalar: part for key, part in values.children() if isinstance(key, Frozen)}
+        named = values.by_key()
         return cls(
             str(slot.name), slot.address, is_watched, header, step, counted_from, named, arrivals, is_ended, progress
         )

@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 from langgraph.types import Command, Send
 
+from designer.values.functions import closure_of
+
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 _UNKNOWN = ast.expr()
 
@@ -136,9 +138,8 @@ class _Body:
         match expression:
             case ast.Constant(value):
                 return value
-            case ast.Name(name) if name in function.__code__.co_freevars and function.__closure__:
-                with suppress(ValueError):  # It has no value yet.
-                    return function.__closure__[function.__code__.co_freevars.index(name)].cell_contents
+            case ast.Name(name) if name in function.__code__.co_freevars:
+                return closure_of(function).get(name)
             case ast.Name(name) if name not in self._assigned and name not in self._parameters:
                 return function.__globals__.get(name)
             case ast.Attribute(owner, name):

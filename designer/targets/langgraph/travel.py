@@ -5,7 +5,7 @@ from itertools import islice
 
 from langgraph import constants
 
-from designer.debug.target import ReloadError
+from designer.debug.target import ReloadError, way_on
 from designer.runs import stored
 from designer.runs.address import NodePath
 from designer.runs.step import Step
@@ -44,8 +44,7 @@ def check_fit(position: ThreadPosition, program: Program, version: int) -> None:
         step for step in islice(reversed(steps), _MOST_TRIES) if not _lost_node(step.history, program, step.version)
     )
     last = next(fitting, None)
-    offer = f"The last step that it can go on from is {last.name!r}." if last else "Start it again."
-    raise ReloadError(f"The run stands at {lost!r}, and the graph no longer has that node. {offer}", lost, last)
+    raise ReloadError(f"The run stands at {lost!r}, and the graph no longer has that node. {way_on(last)}", lost, last)
 
 
 def changed_nodes(old: Program, new: Program) -> Iterator[NodePath]:
