@@ -26,7 +26,7 @@ from designer.debug.post_mortem import PostMortem
 from designer.debug.prompts import Prompt
 from designer.debug.stepper import Reach, Stepper, reach_of
 from designer.debug.target import TakeFirst, Target, ToBranch
-from designer.errors import UsageError, describe
+from designer.errors import UsageError, and_more, describe
 from designer.interrupts import interruptibly, uninterrupted
 from designer.runs.address import NodePath
 from designer.runs.errors import Dropped, Outlived
@@ -537,7 +537,7 @@ class Driver:
             self.reports.waiting.clear()
             status, stop = "finished", Stop("end", "Finished")
             if questions := position.questions:
-                more = f" and {len(questions) - 1:,} more" if len(questions) > 1 else ""
+                more = and_more(len(questions), 1)
                 status, stop = "waiting", Stop("break", f"Waiting for input at {questions[0].address}{more}")
         else:
             # The next call is one of the item that stopped the run, though others have finished calls since.

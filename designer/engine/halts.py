@@ -9,7 +9,7 @@ from designer.runs.trace import Trace
 
 
 class Halts:
-    """One step always runs before halts are checked, so the call that halted also goes on past the halt."""
+    """To go on from a halt, make the same call again. It runs at least one step before it can halt."""
 
     def __init__(self, root: Instance, before: Iterable[NodeName], after: Iterable[NodeName]) -> None:
         self._before, self._after = (

@@ -220,4 +220,4 @@ def sends_in(level: Level) -> list[dict[str, Frozen]]:
     if TASKS not in level.values:
         return []
     sends = level.values[TASKS].children()
-    return [{key.scalar: part for key, part in send.children() if isinstance(key, Frozen)} for _, send in sends]
+    return [send.by_key() for _, send in sends]
