@@ -214,7 +214,7 @@ class Diagram(Instance):
             asked, cursor = question_named(self, self.cursor, question), self.cursor
             checked_answer(value, asked.type)
             if cursor is None or cursor.is_over:
-                self._started(value, None)
+                self._started(value, None, is_answer=True)
             elif self.recorder is None:
                 give_answer(cursor, asked, value)
             else:
@@ -426,14 +426,13 @@ class Diagram(Instance):
             self.recorder.update(edit)
 
     @uninterrupted
-    def _started(self, input: object, state: GivenState) -> Machine:
+    def _started(self, input: object, state: GivenState, *, is_answer: bool = False) -> Machine:
         if self.machine is not None:
             self.machine.interrupt()
         with self._owning():
             self._save_refused()
-            if self._is_turn_left() and self.has_next():
-                began_at_approval = any(each.turn.start and each.schema.breaks_approve for _, each in self.lasting())
-                self._give_up_turn(to_start=began_at_approval)
+            if not is_answer and self._is_turn_left():
+                self._give_up_left_turn()
             has_asked = self._has_asked_in_turn()
             if (has_asked or self.recorder is not None) and self.has_next():
                 raise UsageError(
@@ -455,9 +454,15 @@ class Diagram(Instance):
         return machine
 
     def _is_turn_left(self) -> bool:
-        if self.machine is None:
-            return False
-        return self.machine.is_left or (self.recorder is not None and self.recorder.was_left())
+        is_left_here = self.machine is not None and self.machine.is_left
+        return is_left_here or (self.recorder is not None and self.recorder.was_left())
+
+    def _give_up_left_turn(self) -> None:
+        """A break that has ended the turn stays, since its question was the last event. An approval never does."""
+        is_under_way = self.has_next() or (self.cursor is not None and bool(self.cursor.waiting))
+        is_at_approval = any(each.turn.start and each.schema.breaks_approve for _, each in self.lasting())
+        if is_under_way or is_at_approval:
+            self._give_up_turn(to_start=is_at_approval)
 
     def _give_up_turn(self, *, to_start: bool) -> None:
         """Unless `to_start`, the next turn begins where this one did."""

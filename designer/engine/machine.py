@@ -195,7 +195,7 @@ class Machine:
 
     def leave_turn(self) -> None:
         """Nobody waits for the rest of this turn, so a new input may take its place."""
-        if self._drive is None and not (self.cursor.is_over or self.cursor.is_waiting):
+        if self._drive is None and not (self.cursor.is_over and self.cursor.frame.instance.turn.finished):
             self.is_left = True
             if self.recorder is not None and self.recorder.cursor is self.cursor:
                 self.recorder.left()

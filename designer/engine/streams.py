@@ -27,7 +27,7 @@ class _Reading:
         if latest == self._machine.drives and not self._machine.is_busy:
             if self._has_begun:
                 self._machine.interrupt()
-            else:
+            elif not (self._machine.cursor.is_over or self._machine.cursor.is_waiting):
                 self._machine.leave_turn()
 
     def __del__(self) -> None:

@@ -144,14 +144,64 @@ def test_the_questions_of_an_abandoned_turn_take_no_late_answer(store):
 
 @pytest.mark.parametrize("kind", ["started", "finished"])
 def test_an_agent_takes_the_next_message_as_no_approval(store, kind, calls):
-    model = ScriptedModel(lambda said: tool_call("refund") if said[-1]["content"] == "Refund" else "Noted.")
-    run = Agent(model, {"refund": calls.of("refund", lambda: "done")}, approve=["refund"]).create(store)
+    run = clerk(calls).create(store)
     run.run_all("Refund")
     run.start("yes")
     leave_at(run, "approve" if kind == "started" else "tool", kind)
     run = reopened(run)
     assert run.run_all("ok") == "Noted." and run.state.messages[-2]["content"] == "ok"
     assert calls["refund"] == (kind == "finished")
+
+
+def clerk(calls):
+    model = ScriptedModel(lambda said: tool_call("refund") if said[-1]["content"] == "Refund" else "Noted.")
+    return Agent(model, {"refund": calls.of("refund", lambda: "done")}, approve=["refund"])
+
+
+def left_at_its_last_event(schema, store, input):
+    whole, run = schema.create(), schema.create(store)
+    whole.start(input)
+    run.start(input)
+    closed(run, len(list(whole.stream())))
+    return run
+
+
+@pytest.mark.parametrize("looks_first", [False, True])
+def test_an_approval_that_a_stream_had_only_just_reached_takes_no_message(store, calls, looks_first):
+    run = left_at_its_last_event(clerk(calls), store, "Refund")
+    assert not looks_first or reopened(run).questions
+    assert reopened(run).run_all("ok") == "Noted." and not calls["refund"]
+
+
+@pytest.mark.parametrize("how", ["by its id", "after going on"])
+def test_that_approval_can_still_be_given(store, calls, how):
+    run = reopened(left_at_its_last_event(clerk(calls), store, "Refund"))
+    if how == "by its id":
+        run.answer("ok", run.questions[0].id)
+    else:
+        list(run.stream())
+        (run := reopened(run)).start("ok")
+    list(run.iterate())
+    assert calls["refund"] == 1
+
+
+def test_a_question_that_no_event_told_of_takes_no_message(store):
+    async def ask(text, ctx: Context):
+        return ctx.ask(f"{text}?")
+
+    async def shout(text):
+        return text.upper()
+
+    with Define("both") as Both:
+        V("ask", ask, inputs=["Start"], outputs=["End(answer)"])
+        V("shout", shout, inputs=["Start"], outputs=["End(text)"])
+    run = reopened(left_at_its_last_event(Both, store, "first"))
+    assert [each.value for each in run.questions] == ["first?"]
+    assert run.run_all("second") == "second?"
+
+
+def test_a_reader_that_was_handed_the_question_of_a_break_may_stop_there_and_answer(store, calls):
+    assert reopened(left_at_its_last_event(interview(calls), store, "")).run_all("Ada") == "Age, Ada?"
 
 
 def test_a_stored_turn_that_halted_or_failed_is_still_protected(calls):

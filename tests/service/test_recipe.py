@@ -15,7 +15,7 @@ import pytest
 from designer.store import SQLiteStore
 from tests.test_docs import ROOT, samples_of
 
-# The recipe's node never fails or lingers, so a second graph stands in for it in the conversations that need to.
+# The recipe's node never fails or lingers, so other graphs stand in for it in the conversations that need to.
 AWKWARD = """
 import threading
 
@@ -28,8 +28,18 @@ def awkward(item, ctx: Context):
 with Define("shop", type="decision", state=Basket) as Awkward:
     V("add", awkward, inputs=["Start"], outputs=["End"])
 
+def send(answer, ctx: Context):
+    ctx.emit(f"sent on {answer}")
+    if answer == "linger":
+        threading.Event().wait()
+
+with Define("shop", type="decision", state=Basket) as Approval:
+    V("draft", lambda text: Basket(items=[text]), inputs=["Start"], outputs=["send"])
+    V("send", send, is_break=True, outputs=["End"])
+
+creators = {"awkward": Awkward.create, "approval": Approval.create}
 create = Shop.create
-Shop.create = lambda store, run_id, **rest: (Awkward.create if "awkward" in run_id else create)(store, run_id, **rest)
+Shop.create = lambda store, run_id, **rest: creators.get(run_id.partition("-")[0], create)(store, run_id, **rest)
 """
 
 
@@ -103,14 +113,34 @@ def test_a_wrong_or_repeated_answer_is_refused_and_changes_nothing(workers):
     assert chunks_of(lines_of(post(other, value=1, question="add:2"))) == ["3 mugs", "1 cups"]
 
 
+def first_taken(url, **message):
+    tries = (post(url, **message) for _ in range(20))
+    return lines_of(next(each for each in tries if each.status_code != 409))
+
+
+def test_only_a_message_with_the_id_of_a_question_answers_it(workers):
+    one, other = (url + "approval-missed" for url in workers)
+    (missed,) = lines_of(post(one, value="mugs"))[-1]["questions"]
+    assert missed["value"] == {"items": ["mugs"]} and lines_of(post(other))[-1]["questions"] == [missed]
+    lines = lines_of(post(other, value="yes"))
+    (question,) = lines[-1]["questions"]
+    assert not chunks_of(lines) and question["value"] == {"items": ["yes"]}
+    assert post(one, value="yes", question=missed["id"]).status_code == 400
+
+    answer = {"value": "linger", "question": question["id"]}
+    with httpx.stream("POST", one, json=answer, timeout=60, trust_env=False, verify=False) as response:
+        assert next(line for line in response.iter_lines() if "sent on linger" in line)
+    lines = first_taken(other, value="ok")
+    assert not chunks_of(lines) and lines[-1]["questions"][0]["value"] == {"items": ["ok"]}
+
+
 def test_a_running_conversation_is_busy_until_its_client_hangs_up(workers):
     one, other = (url + "awkward-left" for url in workers)
     with httpx.stream("POST", one, json={"value": "linger"}, timeout=60, trust_env=False, verify=False) as response:
         lines = response.iter_lines()
         assert next(line for line in map(json.loads, lines) if line["kind"] == "chunk")["chunk"] == "linger"
         assert post(other, value="too soon").status_code == 409
-    tries = (post(other, value="next") for _ in range(20))
-    assert chunks_of(lines_of(next(each for each in tries if each.status_code != 409))) == ["next"]
+    assert chunks_of(first_taken(other, value="next")) == ["next"]
 
 
 def test_a_failed_turn_breaks_its_response_and_the_next_message_is_taken(workers):

@@ -148,9 +148,11 @@ class Recorder:
             if self.ownership.is_held:  # Whoever only asks what is next leaves the saving to the owner.
                 raise
 
+    def _is_latest(self) -> bool:
+        return self.branch is not None and self.head == len(self.history) - 1
+
     def _is_shown_as_running(self) -> bool:
-        is_latest = self.branch is not None and self.head == len(self.history) - 1
-        return is_latest and self.history.status != "waiting"
+        return self._is_latest() and self.history.status != "waiting"
 
     def stopped(
         self,
@@ -190,18 +192,18 @@ class Recorder:
                 self._commit(error_entry(tracker, task, trace, inputs.get(task), trace.error))
             self.sync("pause")
         else:
-            self.sync("pause" if self.journal.tasks or self.capture.changes else None)
+            self.sync("pause" if self.journal.tasks or self.capture.changes or self.was_left() else None)
 
     def left(self) -> None:
         """A stream's reader has gone. If someone else has taken the run meanwhile, the turn is theirs."""
-        if self._is_shown_as_running() and not self._unsaved:
+        if self._is_latest() and not self._unsaved:
             with suppress(ConflictError), self.ownership.held():
                 self.sync("abandon")
 
     def was_left(self) -> bool:
-        """Whether no more than the state has changed since `left`, in whichever process that was."""
+        """Whether nobody has gone on since `left`, in whichever process that was. Looking may have found a break."""
         causes = (version.cause for version in self.history.ancestry(self.head or 0))
-        return next((each for each in causes if each not in ("update", "change")), None) == "abandon"
+        return next((each for each in causes if each not in ("update", "change", "break")), None) == "abandon"
 
     def paid_before_stop(self) -> dict[str, EarlierCalls]:
         return {} if self.head is None else paid_before_stop(self.history, self.head)
