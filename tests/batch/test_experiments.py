@@ -6,6 +6,7 @@ import threading
 from copy import deepcopy
 from dataclasses import asdict
 from datetime import date
+from functools import reduce
 
 import numpy
 import pandas
@@ -207,3 +208,12 @@ def test_a_row_opens_its_own_result_after_it_was_redone():
 def test_a_row_is_still_a_dataclass_that_can_be_copied(store):
     (row,) = single(str.upper).run_many(["a"], store=store(), **QUIET)
     assert asdict(row)["output"] == deepcopy(row).debug().output == "A"
+
+
+@pytest.mark.parametrize("wrap", [lambda inner: [inner], lambda inner: {"in": inner}, lambda inner: (inner,)])
+def test_a_row_whose_output_is_deeper_than_the_stack_opens(wrap):
+    (row,) = single(lambda depth: reduce(lambda inner, _: wrap(inner), range(depth), "core")).run_many([3000], **QUIET)
+    output = row.debug().output
+    for _ in range(3000):
+        (output,) = output.values() if isinstance(output, dict) else output
+    assert output == "core"

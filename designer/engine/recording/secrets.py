@@ -240,17 +240,29 @@ def part_at(value: object, steps: Steps) -> object:
 
 def with_secrets(value: Any, read: Callable[[Withheld], object], seen: set[int]) -> Any:
     """A value that was just thawed, with `read(withheld)` for each `Withheld` in it. It is changed in place."""
-    if type(value) is Withheld:
-        return read(value)
-    if type(value) is tuple:
-        items = [with_secrets(item, read, seen) for item in value]
-        return value if all(map(is_, items, value)) else tuple(items)
-    if type(value) in _CARRIERS and id(value) not in seen:
-        seen.add(id(value))
-        for key, item in list(value.items() if type(value) is dict else enumerate(value)):
-            if type(item) is Withheld or type(item) in _CARRIERS:
-                value[key] = with_secrets(item, read, seen)
-    return value
+    outermost = [value]
+    # A stack of our own, since a value may be deeper than Python's.
+    walks = [_put_secrets_into(outermost, read, seen)]
+    while walks:
+        if (inner := next(walks[-1], None)) is None:
+            walks.pop()
+        else:
+            walks.append(_put_secrets_into(inner, read, seen))
+    return outermost[0]
+
+
+def _put_secrets_into(container: Any, read: Callable[[Withheld], object], seen: set[int]) -> Iterator[Any]:
+    """Yields each list or dict inside, which is to be dealt with before this goes on."""
+    for key, item in list(container.items() if type(container) is dict else enumerate(container)):
+        if type(item) is Withheld:
+            container[key] = read(item)
+        elif type(item) is tuple:
+            yield (items := list(item))
+            if not all(map(is_, items, item)):
+                container[key] = tuple(items)
+        elif type(item) in _CARRIERS and id(item) not in seen:
+            seen.add(id(item))
+            yield item
 
 
 def _parts(value: object) -> Mapping[Any, object]:
