@@ -60,8 +60,7 @@ class LangGraphRows(RowMaker):
 
     def note_functions(self, target: Target, functions: FunctionDigests) -> None:
         assert isinstance(target, LangGraphTarget)
-        thread = target.position.thread
-        thread._changes[FUNCTIONS] = thread.tracker.freeze(functions)
+        target.position.thread.keep(FUNCTIONS, functions)
 
     def reopen(self, history: History) -> LangGraphTarget:
         target, latest = LangGraphTarget(self._program, Thread(history), self._settings, None), len(history) - 1
