@@ -23,7 +23,7 @@ class Measurer:
         position = target.position
         run = RunView(position.history).at(position.version)
         attempts = list(run.timeline)
-        spending = sum(map(Spending.of_step, attempts), NOTHING)
+        spending = sum((each for each in map(Spending.of_step, attempts) if each is not NOTHING), NOTHING)
         for _, calls in stored.calls_before_questions(run.history, run.version) if position.questions else ():
             spending += Spending.of(("model", call) for call in calls)
         # The step of a nested graph spans any wait inside it.

@@ -15,7 +15,9 @@ from threading import Lock
 from typing import Any
 
 from designer.errors import UsageError
-from designer.store import History
+from designer.store import History, Version
+from designer.store.version import DELETED
+from designer.values.frozen import Frozen
 
 MOST_IN_MEMORY = 16_000_000
 MOST_BYTES = 2_000_000_000
@@ -37,7 +39,7 @@ class Shelf:
         """Each call of what this returns gives a history of its own."""
         if self._size >= MOST_BYTES:
             return partial(_refuse, f"the rows before it had filled the {MOST_BYTES / 1e9:g} GB that are allowed")
-        versions = [(v.time, v.parent, v.branch, v.cause, v.changes, v.values, dict(v.meta)) for v in history]
+        versions = list(map(_spelt_out, history))
         kept, pickled = (history.run_id, history.graph, history.status, versions), BytesIO()
         try:
             _Packer(pickled, self._referred).dump(kept)
@@ -62,6 +64,12 @@ class Shelf:
         return _rebuilt(*_Unpacker(BytesIO(zlib.decompress(packed)), self._referred).load())
 
 
+def _spelt_out(version: Version) -> tuple[object, ...]:
+    """Plain tuples are far quicker to pickle than slots, which equal them."""
+    changes = {tuple(slot): None if entry == DELETED else entry for slot, entry in version.entries.items()}
+    return version.time, version.parent, version.branch, version.cause, changes, version.named_entries, version.meta
+
+
 def _rebuilt(run_id: str, graph: str, status: str, versions: list[Any]) -> History:
     history = History.create(None, run_id, None, graph)
     for time, *parts in versions:
@@ -84,6 +92,8 @@ class _Packer(pickle.Pickler):
 
     def reducer_override(self, value: object) -> Any:
         """Pickle does not ask this about Python's own scalars and containers."""
+        if type(value) is Frozen and value.base is None:  # Pickle's own way with slots is slow.
+            return Frozen, (value.shape, value.cls, value.parts(), value.detail)
         if value is _referred_to or f"{type(value).__module__}.".startswith(_RECORDS):
             return NotImplemented
         self._referred[id(value)] = value

@@ -51,6 +51,8 @@ class Spending:
     @classmethod
     def of_step(cls, step: "Step") -> "Spending":
         """Found without reading its prompts."""
+        if not step.frozen_notes("model", "unseen"):
+            return NOTHING
         unseen = step.unseen if step.frozen_notes("unseen") else ()
         return cls.of([*(("model", call) for call in step.model_replies), *(("unseen", why) for why in unseen)])
 
