@@ -8,8 +8,6 @@ from itertools import count
 from threading import Event
 from typing import Any
 
-from tqdm.auto import tqdm
-
 from designer.batch.columns import Columns, Example, examples_in
 from designer.batch.keeping import Keeper, ShelvedRuns, StoredRuns
 from designer.batch.measuring import Measurer
@@ -90,6 +88,8 @@ def run_many(
 
 @contextmanager
 def _progress_shown(results: Results) -> Iterator[None]:
+    from tqdm.auto import tqdm  # It is slow to import, and the editor needs this package only for data sets.
+
     with tqdm(total=results.total, desc=results.graph.name, unit="row") as bar:
         failures = count(1)
 

@@ -25,7 +25,7 @@ from designer.picture.labels import (
 )
 from designer.picture.layout.arranged import direction_of, rerouted, with_new_keys, with_new_nodes
 from designer.picture.layout.geometry import Box, Obstacles, Pair, Polyline, Size, around
-from designer.picture.layout.layered import Direction, Placement, layered
+from designer.picture.layout.layered import Direction, Placement, Planner
 from designer.picture.layout.routing import link
 from designer.picture.nodes import SMALL_LINE, SMALL_SIZE, WRAPPINGS, Content, Face, face, text_width
 
@@ -85,6 +85,7 @@ def lay_out(
     keys: Sequence[str] = (),
     values: Values | None = None,
     previous: Scene | None = None,
+    planner: Planner | None = None,
     conditions: bool = True,
     state: bool = True,
     suffix: str = "",
@@ -95,8 +96,9 @@ def lay_out(
     keep those centres, and the rest go to free places near their neighbours. Routes and labels then stay as they are
     in `previous` where they can, which is also much quicker. `keys` adds state keys that nothing is bound to.
     `values` says what the names in a parsed graph stand for. `suffix` ends the label of every edge.
+    A `planner` that has laid out this graph before does so more quickly.
     """
-    way = check_direction(direction)
+    way, planner = check_direction(direction), planner or Planner()
     contents = {name: _content(graph, node, values, state) for name, node in graph.nodes.items()}
     faces = {name: face(content) for name, content in contents.items()}
     edges = {(edge.source, edge.target): edge for edge in graph.edges}
@@ -110,7 +112,7 @@ def lay_out(
     if pinned := _pinned(positions, sizes):
         way = way or (previous.direction if previous and not edges else direction_of(graph, pinned))
         # Saved positions are mostly those of a fresh layout, whose routes are the best there are.
-        earlier = _plan_of(previous) if previous else layered(graph, sizes, labels, way, space)
+        earlier = _plan_of(previous) if previous else planner.plan(graph, sizes, labels, way, space)
         for wrapping in WRAPPINGS[1:]:
             crowded = _crowded(pinned, [name for name in pinned if len(faces[name].lines) > 1])
             faces |= {name: face(contents[name], wrapping) for name in crowded}
@@ -118,7 +120,7 @@ def lay_out(
         boxes = with_new_nodes(graph, _sizes(faces), labels, pinned, list(known_keys.values()), way)
         plan = rerouted(boxes, labels, way, earlier)
     else:
-        plan = layered(graph, sizes, labels, way, space)
+        plan = planner.plan(graph, sizes, labels, way, space)
 
     key_boxes = with_new_keys(graph.bindings if state else (), key_sizes, known_keys, plan)
     return Scene(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from concurrent.futures import Executor
+from functools import partial
 from typing import Any, Literal, Self
 
 from designer.debug import STEP_LIMIT, Debugger
@@ -94,14 +95,15 @@ class Designer(Frontend):
         super().__init__()
         DocumentService(self._channel, self._document)
         self._run = RunController(self._channel, self._document, host, options)
-        canvas.attach(self._channel, self._document, self._run.input_of)
+        draw_canvas = canvas.attach(self._channel, self._document, self._run.input_of)
+        self._still_picture = partial(still_picture, self._document, draw_canvas)
         if debugger is not None:
             self._run.session.take_over(debugger)
         else:
             with self._run.session.lock:
                 self._run.session.take_library_options()
         self._exports = ExportService(self._channel, self._document, lambda: self._run.session.shown().debugger)
-        self._channel.handle(ReadStillPicture, lambda _: still_picture(self._document))
+        self._channel.handle(ReadStillPicture, lambda _: self._still_picture())
         self._is_replaced = False
         self._stop_watching = host.before_cell(self._close_if_replaced)
 
@@ -159,7 +161,7 @@ class Designer(Frontend):
     def _repr_mimebundle_(self, **kwargs: Any) -> Any:
         self._run.session.is_displayed = True
         bundle = super()._repr_mimebundle_(**kwargs)
-        return bundle and (bundle[0] | still_picture(self._document), bundle[1])
+        return bundle and (bundle[0] | self._still_picture(), bundle[1])
 
     def _close_if_replaced(self, cell: Cell) -> None:
         if self._cell is not None and cell.id is not None and cell.id == self._cell.id:

@@ -48,10 +48,11 @@ def scene_of(graph: object) -> Scene | None:
     return _arrangements[graph].scene if graph in _arrangements else None
 
 
-def attach(channel: Channel, document: Document, input_of: Callable[[NodePath], Ports]) -> None:
+def attach(channel: Channel, document: Document, input_of: Callable[[NodePath], Ports]) -> Callable[[], CanvasView]:
     """Keep the browser's picture of the document current, and answer its questions.
 
-    `input_of` gives what a node last received, or is about to, in the run on show.
+    `input_of` gives what a node last received, or is about to, in the run on show. Returns a function that draws
+    the graph on show, if that has changed.
     """
 
     drawn: tuple[object, CanvasView] | None = None
@@ -127,6 +128,7 @@ def attach(channel: Channel, document: Document, input_of: Callable[[NodePath], 
     channel.handle(DescribeNodes, describe)
     channel.handle(CopyNodes, copy)
     document.subscribe(lambda: channel.touch(CanvasView))
+    return view
 
 
 def foreign_state(description: Description) -> StateInfo:

@@ -8,7 +8,7 @@ from designer.editor.canvas.room import with_room_for_boxes, with_room_for_label
 from designer.graph import Graph
 from designer.picture.conditions import Values
 from designer.picture.layout.geometry import Box, Size
-from designer.picture.layout.layered import Direction
+from designer.picture.layout.layered import Direction, Planner
 from designer.picture.scene import PAGE, Scene, lay_out
 
 Centre = tuple[float, float]
@@ -64,6 +64,7 @@ class Arrangement:
 
     def __init__(self, space: Size | None = None) -> None:
         self._nodes, self._keys = _Places(), _Places()
+        self._planner = Planner()
         self.scene: Scene | None = None
         self._saved: Mapping[str, Centre] = {}
         self.space = space
@@ -102,7 +103,8 @@ class Arrangement:
         last, positions = self.scene, self._nodes.known(list(graph.nodes))
         # Saved positions have a direction of their own, which an undo may have made differ from the chosen one.
         direction = last.direction if last else None if positions and graph.edges else self.chosen
-        draw = partial(lay_out, graph, direction, space=self.space or PAGE, keys=keys, values=values)
+        space = self.space or PAGE
+        draw = partial(lay_out, graph, direction, space=space, keys=keys, values=values, planner=self._planner)
         scene = draw(positions=positions, key_positions=self._keys.known(keys), previous=last)
         if last:
             scene = with_room_for_labels(with_room_for_boxes(scene, last, draw), last, draw)

@@ -25,6 +25,8 @@ class PageEvent(PageMessage):
 class PageRequest(PageMessage, Generic[Reply]):
     """What the browser asks for. The reply arrives after the topics that the request changed."""
 
+    model_config = ConfigDict(defer_build=True)  # Most kinds of request are never made.
+
 
 class Sync(PageRequest[None]):
     """Send every topic again: the page is new, or has missed a frame."""

@@ -4,7 +4,7 @@ The number of tries depends only on the graph's size, so the same graph always g
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from random import Random
 from typing import Literal
@@ -51,25 +51,40 @@ class _Draft:
     main: set[Pair]
 
 
-def layered(
-    graph: Graph, sizes: Mapping[str, Size], labels: Mapping[Pair, Size], direction: Direction | None, space: Size
-) -> Placement:
-    tries = max(1, min(MOST_TRIES, EFFORT // (len(sizes) + len(labels) + 1), 2 * len(labels)))
-    drafts = sorted(_drafts(graph, list(labels), tries), key=lambda draft: draft.cost)
+class Planner:
+    """Keeps its tries at the latest graph, so that fitting that to another space is only a matter of choosing again."""
 
-    chosen = direction or _direction(drafts[0], sizes, labels, space)
-    finalists = drafts[: min(FINALISTS, (tries + 3) // 4)]
-    attempts = (
-        (draft.cost + LABEL_FAULT * faults + _cost(plan, space), plan)
-        for draft in finalists
-        for plan, faults in islice(_plans(draft, sizes, labels, chosen), (tries + 3) // 4)
-    )
-    best = min(attempts, key=lambda each: each[0])[1]
-    if not labels and best.boxes.keys() == {graph.start, graph.end} and graph.start != graph.end:
-        start, end = best.boxes[graph.start], best.boxes[graph.end]
-        far = end._replace(x=start.right + BLANK_GAP) if chosen == "LR" else end._replace(y=start.y + BLANK_GAP / 2)
-        best.boxes[graph.end] = far
-    return best
+    def __init__(self) -> None:
+        self._subject: object = None
+        self._finalists: list[_Draft] = []
+        self._attempts: dict[Direction, list[tuple[float, Placement]]] = {}
+
+    def plan(
+        self,
+        graph: Graph,
+        sizes: Mapping[str, Size],
+        labels: Mapping[Pair, Size],
+        direction: Direction | None,
+        space: Size,
+    ) -> Placement:
+        tries = max(1, min(MOST_TRIES, EFFORT // (len(sizes) + len(labels) + 1), 2 * len(labels)))
+        if (subject := (graph, sizes, labels)) != self._subject:
+            drafts = sorted(_drafts(graph, list(labels), tries), key=lambda draft: draft.cost)
+            self._subject, self._finalists, self._attempts = subject, drafts[: min(FINALISTS, (tries + 3) // 4)], {}
+
+        chosen = direction or _direction(self._finalists[0], sizes, labels, space)
+        if chosen not in self._attempts:
+            self._attempts[chosen] = [
+                (draft.cost + LABEL_FAULT * faults, plan)
+                for draft in self._finalists
+                for plan, faults in islice(_plans(draft, sizes, labels, chosen), (tries + 3) // 4)
+            ]
+        _, best = min(self._attempts[chosen], key=lambda each: each[0] + _cost(each[1], space))
+        if not labels and best.boxes.keys() == {graph.start, graph.end} and graph.start != graph.end:
+            start, end = best.boxes[graph.start], best.boxes[graph.end]
+            far = end._replace(x=start.right + BLANK_GAP) if chosen == "LR" else end._replace(y=start.y + BLANK_GAP / 2)
+            return replace(best, boxes=best.boxes | {graph.end: far})
+        return best
 
 
 def _plans(
