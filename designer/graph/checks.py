@@ -21,8 +21,9 @@ def check(graph: Graph) -> list[Problem]:
     """Everything that would stop the graph from running."""
     shape = [*_ends(graph), *_connectivity(graph), *_mixed_sides(graph)]
     shape += _cycles(graph, [(edge.source, edge.target) for edge in graph.edges if edge.kind == "flow"])
-    # Regions mean nothing in a graph that is not yet connected.
-    shape = shape or list(_regions(graph))
+    # Regions mean nothing in a graph that is not yet connected, and one whose edges are all of its own kind has none.
+    if not shape and any(edge.kind != graph.kind for edge in graph.edges):
+        shape += _regions(graph)
     return [*shape, *_default_edges(graph), *check_failure_handling(graph), *_port_clashes(graph), *_port_gaps(graph)]
 
 

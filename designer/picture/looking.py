@@ -6,6 +6,12 @@ from types import FunctionType, MethodType
 from typing import cast
 
 
+class Written:
+    """In a graph that was parsed and not run, what stands for a function."""
+
+    node: ast.expr | None
+
+
 def attribute(thing: object, name: str, default: object = None) -> object:
     if type(thing) is MethodType:
         thing = thing.__func__
@@ -18,6 +24,4 @@ def attribute(thing: object, name: str, default: object = None) -> object:
 
 
 def expression_of(thing: object) -> ast.expr | None:
-    """In a graph that was parsed and not run, the expression that stands for a function."""
-    node = attribute(thing, "node")
-    return cast(ast.expr, node) if issubclass(type(node), ast.expr) else None
+    return cast(Written, thing).node if issubclass(type(thing), Written) else None

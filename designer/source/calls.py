@@ -7,6 +7,7 @@ from typing import Any
 
 from designer.errors import did_you_mean
 from designer.graph.policy import Policy
+from designer.picture.looking import Written
 from designer.source.names import BoundNames, dotted
 
 PARAMETERS = {
@@ -26,7 +27,7 @@ COMPUTED: Any = object()
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(Written):
     """An expression that was not run. It stands where a running graph has a function, a condition or a state."""
 
     text: str

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from designer.picture.looking import Written
 from designer.source.calls import COMPUTED, fingerprint, literal
 from designer.source.document import ParsedText
 from designer.source.names import BoundNames, dotted
@@ -68,7 +69,7 @@ class WrittenTool(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ChatCall:
+class ChatCall(Written):
     document: ParsedText
     node: ast.Call
 

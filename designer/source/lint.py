@@ -77,10 +77,10 @@ def _undefined_language(reading: BlockReading, symbols: Symbols) -> Iterator[Pro
 def _uses(graph: Graph) -> list[tuple[Item | None, Code | None, str]]:
     uses: list[tuple[Item | None, Code | None, str]] = [(None, graph.state, "the state")]
     uses += [(node, node.func, f"the function of {node.name!r}") for node in graph.nodes.values()]
-    for node in graph.nodes.values():
+    for node in (each for each in graph.nodes.values() if each.fallback or each.retry_on):
         uses += [(node, getattr(node, each), f"the {each} of {node.name!r}") for each in ("fallback", "retry_on")]
-    uses += [(edge, edge.on_error, "an on_error") for edge in graph.edges]
-    return uses + [(link, link.cond, "a condition") for link in links_of(graph)]
+    uses += [(edge, edge.on_error, "an on_error") for edge in graph.edges if edge.on_error]
+    return uses + [(link, link.cond, "a condition") for link in links_of(graph) if link.cond]
 
 
 def _expressions(reading: BlockReading, symbols: Symbols) -> Iterator[Problem]:

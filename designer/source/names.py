@@ -10,6 +10,7 @@ from designer.source.resolver import Resolver
 from designer.source.usage import bound_name, usage_of
 
 LANGUAGE = ("Define", "V", "E", "Scope")
+_NoSuitesInScope = ast.Expr | Function | ast.ClassDef
 
 
 class Definition(NamedTuple):
@@ -21,6 +22,8 @@ class Definition(NamedTuple):
 
 def dotted(node: ast.AST | None) -> str | None:
     """``a.b.c`` as text, or None for any other kind of expression."""
+    if isinstance(node, ast.Name):
+        return node.id
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -30,6 +33,8 @@ def dotted(node: ast.AST | None) -> str | None:
 
 def free_names(expression: ast.AST) -> list[ast.Name]:
     """The names that an expression needs from outside itself."""
+    if isinstance(expression, ast.Name) and isinstance(expression.ctx, ast.Load):  # As most nodes' functions are.
+        return [expression]
     return [read.name for read in usage_of(expression).needs]
 
 
@@ -39,7 +44,7 @@ def statements_in_scope(suite: list[ast.stmt]) -> Iterator[ast.stmt]:
     while stack:
         statement = stack.pop()
         yield statement
-        if not isinstance(statement, ast.Expr | Function | ast.ClassDef):
+        if not isinstance(statement, _NoSuitesInScope):
             stack += [inner for body in suites(statement) for inner in body][::-1]
 
 
@@ -85,7 +90,7 @@ class BoundNames:
             arguments = (node.arg for node in ast.walk(self.owner.args) if isinstance(node, ast.arg))
             found = {name: [Definition(self.owner)] for name in arguments}
         for statement in self.statements:
-            for name, value in _bound_by(statement):
+            for name, value in () if isinstance(statement, ast.Expr) else _bound_by(statement):
                 found.setdefault(name, []).append(Definition(statement, value))
         return found
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from designer.graph import Graph, GraphBuilder, Kind, Location, Node, Problem
 from designer.graph.grammar import parse_edge, parse_half_edge
-from designer.graph.policy import Policy
+from designer.graph.policy import NO_POLICY, Policy
 from designer.source.blocks import Block
 from designer.source.calls import COMPUTED, PARAMETERS, Call, Code, is_data, language_call, literal
 from designer.source.document import Function
@@ -17,6 +17,8 @@ from designer.source.names import dotted
 from designer.source.sites import SIDES, End, LinkSite, Side, Site, Suite
 
 _OPTIONS = frozenset(PARAMETERS["V"]) - {"name", "func", "retry_on", "fallback", *SIDES}
+_Group = ast.Tuple | ast.List
+_Simple = ast.Expr | ast.Assign | ast.AnnAssign
 
 
 def _hides_its_subject(call: Call) -> bool:
@@ -114,9 +116,10 @@ class BlockReading:
         return code
 
     def _error_types(self, call: Call, parameter: str) -> Code | None:
-        code = self._code(node := call.arguments.get(parameter))
-        kinds = node.elts if isinstance(node, ast.Tuple) else [node]
-        if code and node and (not kinds or any(map(is_data, kinds))):
+        if (node := call.arguments.get(parameter)) is None:
+            return None
+        code, kinds = self._code(node), node.elts if isinstance(node, ast.Tuple) else [node]
+        if code and (not kinds or any(map(is_data, kinds))):
             self._fault("bad-error-type", f"{parameter} must be a type of exception or a tuple of them: {code}.", node)
         return code
 
@@ -157,19 +160,26 @@ class BlockReading:
             return True
         if isinstance(statement, Function):
             return not statement.decorator_list
-        if not isinstance(statement, ast.Expr | ast.Assign | ast.AnnAssign):
+        if not isinstance(statement, _Simple):
             return isinstance(statement, ast.Pass | ast.Import | ast.ImportFrom)
-        value = statement.value
-        group = value if isinstance(value, ast.Tuple | ast.List) and value.elts else None
-        found = [language_call(each, self.names) for each in (group.elts if group else [value])]
-        declared = [call for call in found if call and call.function in ("V", "E")]
+        if isinstance(statement.value, _Group) and statement.value.elts:
+            return self._read_group(statement.value, statement, suite)
+        call = self._declaration(statement.value)
+        return call is not None and self._read_call(call, statement, suite, None)
+
+    def _declaration(self, node: ast.expr | None) -> Call | None:
+        call = language_call(node, self.names)
+        return call if call and call.function in ("V", "E") else None
+
+    def _read_group(self, group: _Group, statement: ast.stmt, suite: Suite) -> bool:
+        calls = [call for each in group.elts if (call := self._declaration(each))]
         # Reading only part of a group would put its edges out of order.
-        if len(declared) < len(found) or (len(found) > 1 and any(map(_hides_its_subject, declared))):
+        if len(calls) < len(group.elts) or (len(calls) > 1 and any(map(_hides_its_subject, calls))):
             return False
-        are_plain = [self._read_call(call, statement, suite, group) for call in declared]
+        are_plain = [self._read_call(call, statement, suite, group) for call in calls]
         return all(are_plain)
 
-    def _read_call(self, call: Call, statement: ast.stmt, suite: Suite, group: ast.Tuple | ast.List | None) -> bool:
+    def _read_call(self, call: Call, statement: ast.stmt, suite: Suite, group: _Group | None) -> bool:
         self._note_faults(call)
         if _hides_its_subject(call):
             return False
@@ -188,8 +198,11 @@ class BlockReading:
 
     def _holds_declaration(self, call: Call) -> bool:
         """As in ``V("a", pick(V("b")))``."""
-        inner = (node for each in call.arguments.values() if isinstance(each, ast.Call) for node in ast.walk(each))
-        return any(isinstance(node, ast.Call) and self.names.export(node.func) in ("V", "E") for node in inner)
+        for argument in call.arguments.values():
+            for node in ast.walk(argument) if isinstance(argument, ast.Call) else ():
+                if isinstance(node, ast.Call) and self.names.export(node.func) in ("V", "E"):
+                    return True
+        return False
 
     def _read_node(self, name: str, site: Site) -> None:
         call = site.call
@@ -212,7 +225,7 @@ class BlockReading:
             for_each=tuple(ports) if isinstance(ports, list) else (ports,) if isinstance(ports, str | int) else (),
             filter=bool(options.get("filter")),
             flat=bool(options.get("flat")),
-            policy=Policy(*map(options.get, Policy._fields)),
+            policy=Policy(*map(options.get, Policy._fields)) if options else NO_POLICY,
             location=self.locate(call.node),
             retry_on=retry_on,
             fallback=fallback,

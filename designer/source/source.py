@@ -135,7 +135,7 @@ class Source:
     def foreseeing(self, forecast: Forecast) -> "Source":
         """The same source, whose problems are found against what its names will stand for at the next run."""
         source = Source(self._module, self._reading, self._last, self.variable)
-        source._forecast = forecast
+        source._forecast, source.unfinished = forecast, self.unfinished
         return source
 
     @cached_property

@@ -101,6 +101,8 @@ class _Reader:
                 pass
             case ast.Name():
                 self._name(node)
+            case ast.Expr():
+                yield node.value
             case ast.Call():
                 yield from (node.func, *node.args, *(keyword.value for keyword in node.keywords))
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():

@@ -8,6 +8,8 @@ from designer.graph import Binding, Edge, Graph, Node
 from designer.source.calls import Code
 from designer.source.sites import Link, ends, links_of, on_error_of
 
+Facts = tuple[object, ...]
+
 
 def meaning(code: Code | None) -> str | None:
     return code.meaning if code else None
@@ -18,12 +20,12 @@ def own_label(node: Node) -> str | None:
     return None if node.func and node.label == node.func.label else node.label
 
 
-def link_facts(link: Link) -> tuple[object, ...]:
+def link_facts(link: Link) -> Facts:
     kind = link.kind if isinstance(link, Edge) else None
     return *ends(link), kind, link.mapping, meaning(link.cond), meaning(on_error_of(link))
 
 
-def _node_facts(nodes: Iterable[Node]) -> dict[str, tuple[object, ...]]:
+def _node_facts(nodes: Iterable[Node]) -> dict[str, Facts]:
     return {
         node.name: (*map(meaning, (node.func, node.retry_on, node.fallback)), own_label(node), node.options)
         for node in nodes
@@ -31,22 +33,28 @@ def _node_facts(nodes: Iterable[Node]) -> dict[str, tuple[object, ...]]:
     }
 
 
-def _settings(graph: Graph) -> tuple[object, ...]:
+def _settings(graph: Graph) -> Facts:
     return graph.name, graph.kind, graph.start, graph.end, graph.first_match, meaning(graph.state)
 
 
-def _sequences(graph: Graph, among: set[tuple[object, ...]]) -> dict[object, list[tuple[object, ...]]]:
-    """The links whose order changes what a run does, grouped by what they compete for."""
-    groups: dict[object, list[tuple[object, ...]]] = {}
+def _competing(graph: Graph) -> list[tuple[object, Facts]]:
+    """The links whose order changes what a run does, each after what it competes for."""
+    found: list[tuple[object, Facts]] = []
     for link in links_of(graph):
-        if (facts := link_facts(link)) not in among:
-            continue
         if isinstance(link, Binding):
-            groups.setdefault((link.node, link.access), []).append(facts)
+            found.append(((link.node, link.access), link_facts(link)))
         elif link.on_error:
-            groups.setdefault((link.source, "on_error"), []).append(facts)
+            found.append(((link.source, "on_error"), link_facts(link)))
         elif graph.first_match and link.cond:
-            groups.setdefault(link.source, []).append(facts)
+            found.append((link.source, link_facts(link)))
+    return found
+
+
+def _sequences(links: list[tuple[object, Facts]], among: set[Facts]) -> dict[object, list[Facts]]:
+    groups: dict[object, list[Facts]] = {}
+    for group, facts in links:
+        if facts in among:
+            groups.setdefault(group, []).append(facts)
     return groups
 
 
@@ -77,9 +85,8 @@ class Intent:
         written = Counter(map(link_facts, links_of(actual)))
         for source, target, *_ in (meant - written) + (written - meant):
             return f"the edge from {str(source)!r} to {str(target)!r}"
-        kept = written.keys() & map(link_facts, links_of(self._before))
-        if actual.first_match == self._before.first_match and (
-            _sequences(self._before, kept) != _sequences(actual, kept)
-        ):
+        before, after = _competing(self._before), _competing(actual)
+        kept = {facts for _, facts in before} & {facts for _, facts in after}
+        if actual.first_match == self._before.first_match and _sequences(before, kept) != _sequences(after, kept):
             return "the order of conditions, error edges, reads or writes"
         return None

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection
 from dataclasses import replace
 
-from designer.graph import Edge, Kind, Node
+from designer.graph import Binding, Edge, Kind, Node
 from designer.graph.mapping import Port
 from designer.graph.model import END, START
 from designer.graph.policy import NO_POLICY, Policy
@@ -128,9 +128,9 @@ def remove_nodes(draft: Draft, *edits: RemoveNode) -> None:
 
 
 def renamed(link: Link, names: dict[str, str]) -> Link:
-    if isinstance(link, Edge):
+    if isinstance(link, Edge) and (link.source in names or link.target in names):
         return replace(link, source=names.get(link.source, link.source), target=names.get(link.target, link.target))
-    return replace(link, node=names.get(link.node, link.node))
+    return replace(link, node=names[link.node]) if isinstance(link, Binding) and link.node in names else link
 
 
 def _refuse_name(name: str) -> None:
