@@ -8,18 +8,28 @@ const QUIET_MS = 400;
 /** Gives a function that brings the picture up to date at once, for saving. */
 export function keepStillPicture(link: Link, notebook: Notebook | undefined, widget: string, closed: AbortSignal) {
   let timer: ReturnType<typeof setTimeout> | undefined;
-  const refresh = async () => {
+  const cancel = () => {
     clearTimeout(timer);
+    timer = undefined;
+  };
+  const refresh = async () => {
+    cancel();
     // With no kernel, the last picture stays.
     const picture = notebook && (await link.request("ReadStillPicture", {}).catch(() => undefined));
     if (picture) replacePicture(notebook, widget, picture);
   };
-  const unsubscribe = link.topic("CanvasView").subscribe((view) => {
-    clearTimeout(timer);
-    if (view) timer = setTimeout(refresh, QUIET_MS);
-  });
+  const refreshWhenQuiet = () => {
+    cancel();
+    timer = setTimeout(refresh, QUIET_MS);
+  };
+  const unsubscribe = link.topic("CanvasView").subscribe((view) => (view ? refreshWhenQuiet() : cancel()));
+  // The next gesture would have to wait while the kernel drew the picture.
+  const putOff = ({ target }: Event) => {
+    if (timer && target instanceof Element && target.closest("[data-designer]")) refreshWhenQuiet();
+  };
+  for (const type of ["keydown", "pointerdown"]) addEventListener(type, putOff, { capture: true, signal: closed });
   closed.addEventListener("abort", () => {
-    clearTimeout(timer);
+    cancel();
     unsubscribe();
   });
   return refresh;
