@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from time import monotonic
 
 from designer.debug.breakpoints import Stop
 from designer.runs.address import NodePath
@@ -11,6 +12,8 @@ from designer.values.scale import Scale
 
 MEMORY_LIMIT = 10**9
 """How many bytes of values a history gains before the run pauses by itself."""
+_LOOK_SECONDS = 0.002
+"""Asking the system for the size of the process takes a tenth of a quick step, and little is filled in this time."""
 
 
 class MemoryWatch:
@@ -21,12 +24,16 @@ class MemoryWatch:
         self._total = 0
         self._versions: list[Version] = []
         self._weighed = 0
+        self._next_look = 0.0
 
     def note(self, version: Version) -> None:
         self._versions.append(version)
 
     def stop_past(self, limit: int | None) -> Stop | None:
-        if limit is None or _has_stayed_under(limit):
+        if limit is None or (now := monotonic()) < self._next_look:
+            return None
+        if _has_stayed_under(limit):
+            self._next_look = now + _LOOK_SECONDS
             return None
         for version in self._versions[self._weighed :]:
             self._total += self._scale.weigh([*version.entries.values(), *version.named_entries.values()])
