@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.canvas import Canvas
 from tests.browser.notebook import CELLS, PANEL
+from tests.browser.rag import EDITOR, PARTS, RAG
 
 SETUP = (
     "import threading\nfrom designer import Define, Designer, E, V\nrelease = threading.Event()\ndef step(n): return n"
@@ -63,7 +64,7 @@ def step_to(notebook: Any, node: str) -> float:
     return timed(notebook, "click", notebook.button("Step").click, ON_WIDGET_CHANGE, reached)
 
 
-def first_paint(notebook: Any, cell: int, nodes: int) -> float:
+def run_until(notebook: Any, cell: int, condition: str) -> float:
     notebook.command("notebook:clear-all-cell-outputs")
     notebook.select_cell(cell)
     notebook.page.evaluate(f"{PANEL}.content.scrollToItem({cell}, 'start')")
@@ -72,10 +73,14 @@ def first_paint(notebook: Any, cell: int, nodes: int) -> float:
         f"""async () => {{
             const start = performance.now();
             window.jupyterapp.commands.execute("notebook:run-cell");
-            {until(f"({CY})?.nodes().length >= {nodes} && {CY}.edges().length >= {nodes}")}; await {PAINTED};
+            {until(condition)}; await {PAINTED};
             return performance.now() - start;
         }}"""
     )
+
+
+def first_paint(notebook: Any, cell: int, nodes: int) -> float:
+    return run_until(notebook, cell, f"({CY})?.nodes().length >= {nodes} && {CY}.edges().length >= {nodes}")
 
 
 def report(title: str, times: list[float]) -> None:
@@ -112,6 +117,21 @@ def test_first_paint(open_notebook: Any) -> None:
         ours, theirs = ([times[when] for times in pages] for pages in paints.values())
         report(f"First paint of 300 nodes, {title}", ours)
         report(f"  ipycytoscape, which takes {median(theirs) / median(ours):.1f} times as long", theirs)
+
+
+def test_opening_an_agent(open_notebook: Any) -> None:
+    """The first figure has all that a new kernel and a new page must load."""
+    buttons = "[...document.querySelectorAll('.dz-run-buttons [aria-disabled=false]')]"
+    can_step = f"{buttons}.some(button => button.textContent === 'Step')"
+    is_usable = f"{can_step} && ({CY})?.getElementById('node:add_citations').nonempty()"
+    pages = []
+    for _ in range(5):
+        notebook = open_notebook(PARTS + RAG + EDITOR, run=False)
+        notebook.command("notebook:hide-cell-code")
+        pages.append([run_until(notebook, 0, is_usable) for _ in range(2)])
+        notebook.close()
+    report("From running Rag's cell to a usable editor", [first for first, _ in pages])
+    report("  on running the cell again", [again for _, again in pages])
 
 
 def test_a_large_graph(open_notebook: Any) -> None:
