@@ -124,7 +124,7 @@ def watch_for_faults(page, faults):
     def on_console(message):
         # Our code is loaded from blob: addresses. Jupyter's own complaints are not ours to answer for.
         ours = message.location["url"].startswith("blob:") or re.search("blob:|anywidget", message.text)
-        is_only_slow = re.match(r"Plugin .* took .* to activate", message.text)
+        is_only_slow = re.match(r"Plugin .* (took .*|is taking too long) to activate", message.text)
         if message.type in ("error", "warning") and ours and not is_only_slow:
             faults.append(f"console {message.type}: {message.text}")
 
