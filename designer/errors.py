@@ -78,3 +78,17 @@ def describe(error: BaseException) -> str:
     except Exception:
         text = ""
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def checked_limit(limit: int | None, option: str) -> int | None:
+    if limit is not None and (type(limit) is not int or limit < 1):
+        raise UsageError(f"{option} is a whole number from 1, or None, not {limit!r}.")
+    return limit
+
+
+def without_frames_of(modules: tuple[str, ...], error: BaseException) -> BaseException:
+    """Start the traceback at the first frame that is in none of these modules or packages."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(modules):
+        frames = frames.tb_next
+    return error.with_traceback(frames)

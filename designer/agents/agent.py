@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from designer.agents.approval import Approvals, Approve
-from designer.agents.conversation import Conversation, checked_limit
+from designer.agents.conversation import Conversation
 from designer.agents.role import Role
 from designer.agents.team import Team, with_handoffs
 from designer.agents.wiring import agent_graph
@@ -15,7 +15,7 @@ from designer.chat.model import Model
 from designer.chat.scripted import ScriptedModel
 from designer.chat.tools import Functions, tools_of
 from designer.engine import DiagramSchema
-from designer.errors import UsageError
+from designer.errors import UsageError, checked_limit
 from designer.state.model import stored_values
 
 
@@ -91,7 +91,7 @@ class Agent(DiagramSchema):
             form=Text() if output_schema is None else Structured(output_schema, as_json=False),
             parallel_tools=parallel_tools,
             max_history=checked_limit(max_history, "max_history"),
-            max_steps=checked_limit(max_steps),
+            max_steps=checked_limit(max_steps, "max_steps"),
         )
         self._team: Team = Team(self._role, [other._team for other in others])
         initial = dict(stored_values(initial_state) if isinstance(initial_state, BaseModel) else initial_state or {})

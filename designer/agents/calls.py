@@ -90,7 +90,7 @@ def outcome(call: ToolCall, run: ToolRun, ctx: Context, place: int = 0) -> objec
     """What came of the call. Arguments that were edited on the way go into the history."""
     if run.call.has_new_arguments:
         take_up({"name": call["name"], "input": run.arguments}, ctx, place)
-    return run.call.result if run.fault is None else f"Error: {run.fault}"
+    return run.outcome
 
 
 def _last_shown(ctx: Context) -> Any:

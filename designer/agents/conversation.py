@@ -6,7 +6,6 @@ from pydantic import BaseModel, ConfigDict
 
 from designer.chat.exchange import Message
 from designer.engine import StepLimitError
-from designer.errors import UsageError
 from designer.state.context import Context
 
 
@@ -16,12 +15,6 @@ class Conversation(BaseModel):
     messages: Annotated[list[Any], list.append] = []
     steps: int = 0
     """Model calls since the agent last got an input. It is in the state so that the limit holds when nested, too."""
-
-
-def checked_limit(limit: int | None, option: str = "max_steps") -> int | None:
-    if limit is not None and (type(limit) is not int or limit < 1):
-        raise UsageError(f"{option} is a whole number from 1, or None, not {limit!r}.")
-    return limit
 
 
 def check_steps(ctx: Context, max_steps: int | None) -> None:

@@ -1,12 +1,11 @@
 """An agent's messages: which tool calls are still open, how one is amended, and what part is sent to the model."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 
 from designer.chat.exchange import Message, ToolCall
 from designer.chat.model import as_text
 from designer.chat.prompts import is_instruction
+from designer.chat.tool_calling import written_arguments
 from designer.errors import UsageError
 from designer.state.context import Context
 
@@ -25,9 +24,7 @@ def answer(ctx: Context, call: ToolCall, text: str) -> None:
 
 def as_shown(call: ToolCall) -> dict[str, object]:
     """The call as a person sees it, and may change it."""
-    with suppress(ValueError, RecursionError):
-        return {"name": call["name"], "input": json.loads(call["arguments"])}
-    return {"name": call["name"], "input": call["arguments"]}
+    return {"name": call["name"], "input": written_arguments(call)}
 
 
 def as_written(shown: Mapping[str, object]) -> ToolCall:

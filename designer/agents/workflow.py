@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, Self
 
-from designer.agents.conversation import Conversation, check_steps, checked_limit, remember
+from designer.agents.conversation import Conversation, check_steps, remember
 from designer.chat.exchange import Reply
 from designer.chat.forms import Text, json_format, json_in
 from designer.chat.model import Model, as_sent, as_text
@@ -15,7 +15,7 @@ from designer.chat.tool_calling import ToolRun
 from designer.chat.tools import Functions, Tool, tools_of
 from designer.dsl import Condition, Define, E, V
 from designer.engine import Diagram, DiagramSchema
-from designer.errors import UsageError, choices, describe, listing
+from designer.errors import UsageError, checked_limit, choices, describe, listing
 from designer.interrupts import uninterrupted
 from designer.runs.step import Step
 from designer.state.context import Context
@@ -50,7 +50,7 @@ class WorkflowAgentBuilder:
         if describe not in ("docstring", "model"):
             raise UsageError(f"describe is 'docstring' or 'model', not {describe!r}.")
         self._name = name
-        self._settings = (Model(model, options), checked_limit(max_steps), describe == "model")
+        self._settings = (Model(model, options), checked_limit(max_steps, "max_steps"), describe == "model")
         self._states: dict[str, dict[str, Tool]] = {}
 
     def add_state_and_transitions(self, state_name: str, transition_functions: Functions) -> Self:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from designer.batch.sheets import Sheet, csv_text
+from designer.batch.sheets import CsvSheet, csv_text
 from designer.errors import InputError, UsageError, listing
 from designer.files import StrPath, decode, read_bytes, write_whole
 
@@ -35,7 +35,7 @@ class DataFile:
         self.path, is_csv = path, format_of(path) == "csv"
         self._content = self._read() if may_be_new else read_bytes(path)
         self._text = decode(self._content, str(path))
-        self._sheet = Sheet.read(self._text, str(path)) if is_csv else None
+        self._sheet = CsvSheet.read(self._text, str(path)) if is_csv else None
         self.records: list[Any]
         if (sheet := self._sheet) is not None:
             self._spans = [(line.start, line.end) for line in sheet.lines]

@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
 """It takes in apostrophes, so that a text which begins with our guard comes back whole."""
 
 
-class Line(NamedTuple):
+class CsvRow(NamedTuple):
     """One row, which may take several lines of the file."""
 
     cells: list[str]
@@ -27,9 +27,9 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvSheet:
     columns: list[str]
-    lines: list[Line]
+    lines: list[CsvRow]
     """Without the header and the blank rows."""
     delimiter: str
 
@@ -53,20 +53,20 @@ class Sheet:
             _check_is_one_column(header, readings.values(), faults, origin)
         return cls(_columns(header, lines, origin), lines, delimiter)
 
-    def record(self, line: Line) -> dict[str, str]:
+    def record(self, line: CsvRow) -> dict[str, str]:
         cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell, 1) else cell for cell in line.cells]
         return {name: cell for name, cell in zip_longest(self.columns, cells, fillvalue="") if name}
 
 
 def csv_text(rows: Iterable[Sequence[object]], delimiter: str = ",", newline: str = "\r\n") -> str:
-    """A text that looks like a formula gets an apostrophe before it, which `Sheet` takes off again."""
+    """A text that looks like a formula gets an apostrophe before it, which `CsvSheet` takes off again."""
     text = StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator=newline, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerows([f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows)
     return text.getvalue()
 
 
-def _lines(text: str, start: int, delimiter: str, origin: str) -> list[Line]:
+def _lines(text: str, start: int, delimiter: str, origin: str) -> list[CsvRow]:
     source, lines = StringIO(text, newline=""), []
     source.seek(start)
     first = source.readline()
@@ -77,7 +77,7 @@ def _lines(text: str, start: int, delimiter: str, origin: str) -> list[Line]:
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                lines.append(Line(cells, number, start, source.tell()))
+                lines.append(CsvRow(cells, number, start, source.tell()))
             number, start = first_number + reader.line_num, source.tell()
     except csv.Error:
         advice = 'A cell that begins with " must end with one, and a " inside it is written twice.'
@@ -85,13 +85,15 @@ def _lines(text: str, start: int, delimiter: str, origin: str) -> list[Line]:
     return lines
 
 
-def _fit(lines: list[Line]) -> tuple[bool, int, int]:
+def _fit(lines: list[CsvRow]) -> tuple[bool, int, int]:
     """The header says which delimiter it is. If several split it, or none, the other rows decide."""
     width = len(lines[0].cells) if lines else 0
     return width > 1, sum(len(line.cells) == width for line in lines), width
 
 
-def _check_is_one_column(header: Line, readings: Iterable[list[Line]], faults: list[InputError], origin: str) -> None:
+def _check_is_one_column(
+    header: CsvRow, readings: Iterable[list[CsvRow]], faults: list[InputError], origin: str
+) -> None:
     """Any text passes for one column, so look for signs of a table that was not understood."""
     if faults and any(each in header.cells[0] for each in _DELIMITERS):
         raise faults[0]
@@ -106,7 +108,7 @@ def _check_is_one_column(header: Line, readings: Iterable[list[Line]], faults: l
             )
 
 
-def _columns(header: Line, lines: list[Line], origin: str) -> list[str]:
+def _columns(header: CsvRow, lines: list[CsvRow], origin: str) -> list[str]:
     names = [cell.strip() for cell in header.cells]
     while not names[-1]:
         names.pop()

@@ -1,14 +1,12 @@
 """The two halves of an agent loop that a user draws: a reply that may call tools, and the answers to its calls."""
 
-import json
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from designer.chat.exchange import Message, Reply, ToolCall
 from designer.chat.forms import Text
 from designer.chat.model import as_text
-from designer.chat.tool_calling import ToolRun
+from designer.chat.tool_calling import ToolRun, written_arguments
 from designer.chat.tools import Tool, resolve
 from designer.errors import UsageError
 from designer.state.context import Context
@@ -44,18 +42,12 @@ def _calls_in(reply: Any) -> list[ToolCall]:
 
 
 async def _answer(tools: Mapping[str, Tool], call: ToolCall, context: Context | None) -> Message:
-    run = ToolRun(call["name"], _as_written(call), call["id"])
+    run = ToolRun(call["name"], written_arguments(call), call["id"])
     try:
         tool, arguments = resolve(tools, call)
     except ValueError as fault:
         run.refuse(fault)
     else:
         await run.make_off_the_loop(tool, arguments, context)
-    text = run.report(run.call.result if run.fault is None else f"Error: {run.fault}")
+    text = run.report(run.outcome)
     return {"role": "tool", "tool_call_id": call["id"], "content": text}
-
-
-def _as_written(call: ToolCall) -> object:
-    with suppress(ValueError, RecursionError):
-        return json.loads(call["arguments"])
-    return call["arguments"]

@@ -11,12 +11,13 @@ from time import time
 from traceback import format_exception
 from typing import Any
 
+from designer.chat.exchange import ToolCall
 from designer.chat.model import as_text
 from designer.chat.tools import Tool
 from designer.debug.open_tool_call import OpenToolCall
 from designer.engine import current_call
 from designer.engine.around import inside
-from designer.errors import describe
+from designer.errors import describe, without_frames_of
 from designer.interrupts import interruptibly
 from designer.runs.observing import OBSERVER, ObservedTool
 from designer.runs.pauses import running_clock
@@ -86,6 +87,10 @@ class ToolRun:
         error = self.call.error
         return None if error is None else describe(error) if self._has_raised else str(error)
 
+    @property
+    def outcome(self) -> object:
+        return self.call.result if self.fault is None else f"Error: {self.fault}"
+
     def report(self, told: object) -> str:
         """Note the call, with what the model is to be told of it. Returns that as text."""
         call, text, raised = self.call, result_text(told), self.call.error if self._has_raised else None
@@ -123,7 +128,7 @@ class ToolRun:
         def finish(result: object, error: Exception | None = None) -> Any:
             self._seconds, self._has_raised = clock() - began, error is not None
             if error is not None:
-                _start_at_the_tool(error)
+                without_frames_of(_CALLERS, error)
             self.end(result, error)
             return then()
 
@@ -158,13 +163,6 @@ def result_text(result: object) -> str:
         return reprlib.repr(result)
 
 
-def _start_at_the_tool(error: Exception) -> None:
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_CALLERS):
-        frames = frames.tb_next
-    error.__traceback__ = frames
-
-
 def _unspent(value: object) -> object:
     """Writing an iterator as JSON would use it up before whoever it is meant for has read it."""
     return reprlib.repr(value) if any(isinstance(each, Iterator) for each, _ in within([value])) else value
@@ -180,3 +178,10 @@ def _is_json(text: str) -> bool:
         json.loads(text)
         return True
     return False
+
+
+def written_arguments(call: ToolCall) -> object:
+    """As data, or as the model's own text if that is not JSON."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(call["arguments"])
+    return call["arguments"]

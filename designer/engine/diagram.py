@@ -22,7 +22,7 @@ from designer.engine.parallel.workers import Workers
 from designer.engine.questions import close_questions, first_question, give_answer, question_named, waiting_questions
 from designer.engine.recording.snapshots import dump_plain, load_plain
 from designer.engine.streams import AsyncStream, Stream
-from designer.errors import DesignerError, UsageError, choices
+from designer.errors import DesignerError, UsageError, checked_limit, choices
 from designer.graph import Graph
 from designer.graph.ports import Ports, as_ports
 from designer.interrupts import uninterrupted
@@ -72,8 +72,6 @@ class Diagram(Instance):
     ) -> None:
         if blocking not in ("inline", "thread"):
             raise UsageError(f"blocking is 'inline' or 'thread', not {blocking!r}.")
-        if max_steps is not None and (type(max_steps) is not int or max_steps < 1):
-            raise UsageError(f"max_steps is a whole number from 1, or None, not {max_steps!r}.")
         if run_id is not None and not (isinstance(run_id, str) and run_id):
             raise UsageError(f"A run_id is a string that is not empty, not {run_id!r}.")
         super().__init__(schema, overrides)
@@ -81,7 +79,7 @@ class Diagram(Instance):
         self.partition = partition
         self.workers = executor if executor is None or isinstance(executor, Workers) else Workers(executor)
         self.blocking = blocking
-        self.max_steps = max_steps
+        self.max_steps = checked_limit(max_steps, "max_steps")
         self.budget = max_cost if isinstance(max_cost, Budget) else Budget(max_cost)
         self.hooks: list[Hook] = []
         self.machine: Machine | None = None

@@ -8,7 +8,7 @@ from designer.engine.asking import Inquiry
 from designer.engine.errors import PortError, RouteError
 from designer.engine.instance import Callee, Instance
 from designer.engine.plan import ConditionPlan, EdgePlan, NodePlan
-from designer.errors import describe
+from designer.errors import describe, without_frames_of
 from designer.graph.ports import PathError, Ports
 from designer.runs.address import ROOT, Address, NodePath
 from designer.runs.errors import RunError
@@ -24,8 +24,6 @@ Stage = Literal["ready", "running", "waiting", "open", "finished", "done", "gone
 """waiting: for an answer. open: its batch or nested graph is under way. finished: it has an output, but no edge yet.
 done: kept for a join.
 """
-
-_OUR_MODULES = ("designer.engine", "designer.interrupts")
 
 
 class Frame:
@@ -176,10 +174,7 @@ class Task:
 
 def without_our_frames(error: BaseException) -> BaseException:
     """Start the traceback at the user's code."""
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
-        frames = frames.tb_next
-    return error.with_traceback(frames)
+    return without_frames_of(("designer.engine", "designer.interrupts"), error)
 
 
 def _type(value: object) -> str:

@@ -13,6 +13,7 @@ from types import FunctionType
 from designer.graph import Binding, Edge
 from designer.keys import SECRET_NAME, suspects, without_keys
 from designer.picture.looking import attribute, expression_of
+from designer.values.functions import bound_values
 
 Values = Mapping[str, object]
 
@@ -85,13 +86,8 @@ def _parse(text: str) -> ast.expr | None:
 
 def _bound_in(function: FunctionType) -> Values:
     code = function.__code__
-    # The first parameter is always given the node's output.
-    parameters = code.co_varnames[1 : code.co_argcount]
-    bound = dict(zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False))
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # Not assigned yet.
-            bound[name] = cell.cell_contents
-    return bound | (function.__kwdefaults__ or {})
+    given = code.co_varnames[: min(1, code.co_argcount)]  # The first parameter always gets the node's output.
+    return {name: value for name, value in bound_values(function).items() if name not in given}
 
 
 def _bound_in_source(function: ast.Lambda, values: Values) -> Values:

@@ -17,7 +17,7 @@ from designer.values.pickling import Pickled
 from designer.values.recent import Recent
 from designer.values.shapes import Shape, shape_of, take_apart
 from designer.values.splices import identical
-from designer.values.watch import NUMBERS, Watch, watch_over
+from designer.values.watch import NUMBERS, ValueWatch, watch_over
 
 DEEPEST = 128
 """What is nested deeper is kept by reference, like a live handle."""
@@ -35,7 +35,7 @@ class Tracker:
 
     def __init__(self) -> None:
         self._records: Recent[ref[Frozen]] = Recent(8192)
-        self._watches: Recent[Watch] = Recent(2048)
+        self._watches: Recent[ValueWatch] = Recent(2048)
 
     def freeze(self, value: object, like: Frozen | None = None) -> Frozen:
         """Record any value. The result is `like` itself if nothing changed, or else shares what it can with it."""
@@ -93,7 +93,7 @@ class _Pass:
 
     __slots__ = ("_depth", "_graphed", "_links", "_met", "_open", "_records", "_repeats", "_signs", "_watches")
 
-    def __init__(self, records: Recent[ref[Frozen]], watches: Recent[Watch]) -> None:
+    def __init__(self, records: Recent[ref[Frozen]], watches: Recent[ValueWatch]) -> None:
         self._records = records
         self._watches = watches
         self._depth = 0

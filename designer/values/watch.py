@@ -15,12 +15,12 @@ _CONTAINERS_A_VALUE = 32
 SIMPLE = NUMBERS | {str}
 
 
-def watch_over(values: list[Any], pieces: Sequence[FrozenPart]) -> "Watch":
+def watch_over(values: list[Any], pieces: Sequence[FrozenPart]) -> "ValueWatch":
     is_flat = set(map(type, values)) == {dict} and SIMPLE.issuperset(map(type, get_referents(*values)))
     return (_FlatWatch if is_flat else DeepWatch)(values, pieces)
 
 
-class Watch:
+class ValueWatch:
     """Remembers the identity of everything within some values.
 
     The garbage collector's traversal lists children at twice the speed of iteration. It may skip a dict's keys.
@@ -48,7 +48,7 @@ class Watch:
         raise NotImplementedError
 
 
-class _FlatWatch(Watch):
+class _FlatWatch(ValueWatch):
     """Over dicts of scalars, such as a conversation."""
 
     __slots__ = ("_children", "_copies", "_dicts", "_keys", "_repeating")
@@ -70,7 +70,7 @@ class _FlatWatch(Watch):
         )
 
 
-class DeepWatch(Watch):
+class DeepWatch(ValueWatch):
     """The lengths of all containers within the values, and their keys and children."""
 
     __slots__ = ("_children", "_dicts", "_holders", "_keys", "_lengths", "_same_keys", "_sized")

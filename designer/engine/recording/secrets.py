@@ -154,7 +154,7 @@ class Secrets:
             parts["input"] = _replaced(parts["input"], self._ports.get(stored.path_of(version), {}))
         for name in parts.keys() & {"input", "output"}:
             if name == "input" and parts[name].shape == "dict":  # Its ports stay, even if together they are a secret.
-                ports = {port.scalar: part.piece for port, part in parts[name].children() if isinstance(port, Frozen)}
+                ports = {port: part.piece for port, part in parts[name].by_key().items()}
                 clean = {port: new for port, part in ports.items() if (new := self._without(part)) is not part}
                 parts[name] = _replaced(parts[name], clean)
             else:
@@ -165,7 +165,7 @@ class Secrets:
     def slot(self, slot: Slot, frozen: Frozen) -> Frozen:
         """What a node writes to an ordinary state key is stored, whatever it is."""
         if slot.kind == "task" and (keys := self._reads.get(slot.address.path)):
-            record = {key.scalar: part for key, part in frozen.children() if isinstance(key, Frozen)}
+            record = frozen.by_key()
             frozen = _replaced(frozen, {"reads": _replaced(record["reads"], keys)} if "reads" in record else {})
         if slot.kind not in ("task", "turn"):
             return frozen
@@ -173,7 +173,7 @@ class Secrets:
         # These are the engine's own words and names, which a setting may happen to equal.
         if slot.kind == "turn" and clean.shape == "tuple":
             return Frozen("tuple", tuple, [frozen.parts()[0], *clean.parts()[1:]])
-        names = {key.scalar: part.piece for key, part in frozen.children() if isinstance(key, Frozen)}
+        names = {key: part.piece for key, part in frozen.by_key().items()}
         return _replaced(clean, {key: names[key] for key in names.keys() & {"stage", "via"}})
 
     def _learn_all(self, place: Withheld, secret: object, shortest: int = SHORTEST_SECRET) -> None:
