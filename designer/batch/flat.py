@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from designer.batch.row import ONLY_SCORE, Row
 from designer.errors import describe
+from designer.keys import without_secrets
 
 
 def flat_rows(rows: Sequence[Row], score_names: Sequence[str]) -> list[dict[str, object]]:
@@ -17,9 +18,11 @@ def flat_rows(rows: Sequence[Row], score_names: Sequence[str]) -> list[dict[str,
         own |= {"output": row.output, "status": row.status}
         own |= {_score_column(name): row.scores.get(name) for name in score_names}
         own |= {"cost": row.cost} | ({"judge_cost": row.judge_cost} if has_judge else {})
-        own |= {"tokens": row.tokens, "seconds": row.seconds, "path": row.path, "error": row.error and str(row.error)}
+        own |= {"tokens": row.tokens, "seconds": row.seconds, "path": row.path}
+        own["error"] = row.error and without_secrets(str(row.error))
         if has_score_errors:
-            own["score_error"] = "; ".join(f"{n}: {describe(each)}" for n, each in row.score_errors.items()) or None
+            faults = (f"{name}: {without_secrets(describe(each))}" for name, each in row.score_errors.items())
+            own["score_error"] = "; ".join(faults) or None
         theirs = {}
         for column in columns:
             name = column

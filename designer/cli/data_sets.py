@@ -25,6 +25,7 @@ from designer.cli.options import DataArguments, RunArguments
 from designer.errors import ExportError, InputError, UsageError, describe
 from designer.export import LoadError
 from designer.files import parse_json, write_text
+from designer.keys import without_secrets
 from designer.picture.labels import printable
 from designer.runs.spending import Spending, dollars
 from designer.store import open_store
@@ -165,7 +166,7 @@ def _cell(value: object) -> object:
 def _summarise(results: Results) -> None:
     faults = [f"row {row.index} ({preview(row.input)}): {fault}" for row in results for fault in _faults_of(row)]
     for line in faults[:_MOST_ROWS_NAMED]:
-        tell(printable(line), "yellow")
+        tell(printable(without_secrets(line)), "yellow")
     if len(faults) > _MOST_ROWS_NAMED:
         tell(f"and {len(faults) - _MOST_ROWS_NAMED:,} more", "yellow")
     totals = results.totals

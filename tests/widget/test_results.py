@@ -6,10 +6,13 @@ from html import unescape
 import pytest
 
 from designer.batch import Results, read_data_set
+from designer.chat import Chat
 from designer.widget import frontend
 from designer.widget.results import ResultsView
+from tests.chat.server import KEY
 from tests.editor.harness import Page, Refused
 from tests.editor.running import at_rest
+from tests.graphs import single
 
 GRAPH = """\
 calls = []
@@ -145,6 +148,7 @@ def test_a_comparison_has_both_runs_though_the_graph_was_defined_again(kernel, r
     ]
     assert table.totals["score"]["note"] == "0, too few rows to tell"
     assert table.open(0).debugger.output == "small 30"
+    assert table.column("#")[0] == "2" and table.state["opened"]["title"].startswith("Row 2 ")
     editor = table.open(0, side="before")
     assert editor.debugger.output == "big 30"
     assert Page(editor).state["text"] == changed and kernel.names["Halves"] is latest
@@ -165,6 +169,23 @@ def test_a_saved_notebook_has_a_plain_table_in_which_text_stays_text(kernel):
     html = kernel.names["Echo"].run_many(data, input="q", score={"<s>": bool}, progress=False)._repr_html_()
     assert not re.search("<(script|i|u|s)>", html) and f"<code>{text}</code>" in unescape(html)
     assert html.encode().count(b"<tr>") == 31 and "first 30 of 41 rows" in html and "<img" in html
+
+
+@pytest.mark.filterwarnings("ignore:The scorer raised")
+def test_a_key_that_an_error_quotes_is_neither_shown_nor_saved():
+    def refuse(given):
+        raise PermissionError(f"Incorrect API key: {KEY}")
+
+    rows = single(lambda n: n or refuse(n)).run_many([0, 1], score=refuse, progress=False)
+    for text in rows._repr_html_(), rows.compare(rows)._repr_html_(), rows.to_frame().to_csv():
+        assert "Incorrect API key" in text and KEY not in text
+
+
+def test_a_comparison_says_why_it_has_no_cost(kernel, openai_server):
+    openai_server.will("Oslo")
+    chat = Chat("unheard-of", messages=[{"role": "user", "content": "Where?"}])
+    rows = single(lambda _: chat()).run_many([0], progress=False)
+    assert "The price of 'unheard-of' is unknown" in Table(rows.compare(rows)).state["notes"][0]
 
 
 def test_running_its_cell_again_closes_the_table_and_its_debugger(kernel, rows):

@@ -50,7 +50,11 @@ def comparison_sheet(comparison: ResultsComparison) -> Sheet:
         columns=list(_columns(comparison, items)),
         lines=[Line(key, item.verdict, item, item.runs) for key, item in enumerate(items)],
         totals=list(_totals(comparison)),
-        notes=[*_one_sided("before", comparison.only_before), *_one_sided("after", comparison.only_after)],
+        notes=[
+            *_one_sided("before", comparison.only_before),
+            *_one_sided("after", comparison.only_after),
+            *sorted({gap for item in items for row in item.runs.values() for gap in row.spending.gaps}),
+        ],
         group_order=order,
         text_lines=2,
     )

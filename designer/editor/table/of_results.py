@@ -11,6 +11,7 @@ from designer.editor.table.sheet import Column, Line, Sheet, other_columns
 from designer.engine import NodeError
 from designer.errors import describe
 from designer.graph.model import END, START
+from designer.keys import without_secrets
 from designer.runs.spending import Spending, dollars
 
 _STATUS_TONES: dict[str, Tone] = {"finished": "quiet", "waiting": "plain", "failed": "bad"}
@@ -38,7 +39,7 @@ def output_cell(row: Row) -> Cell:
     if row.error is None:
         return value_cell(row.output)
     cause = row.error.__cause__ if isinstance(row.error, NodeError) else None
-    return Cell(f"{describe(cause or row.error)}{_where(row)}", tone="bad")
+    return _error_cell(cause or row.error, _where(row))
 
 
 def data_cell(name: str, row: Row) -> Cell:
@@ -47,11 +48,16 @@ def data_cell(name: str, row: Row) -> Cell:
 
 def score_cell(name: str, row: Row) -> Cell:
     if name in row.score_errors:
-        return Cell(describe(row.score_errors[name]), tone="bad")
+        return _error_cell(row.score_errors[name])
     score = row.scores.get(name)
     if isinstance(score, bool):
         return Cell(str(score), score, "good" if score else "bad")
     return number_cell(score, figure)
+
+
+def _error_cell(error: BaseException, where: str = "") -> Cell:
+    """A server's refusal may quote the key, and the table is saved with the notebook."""
+    return Cell(without_secrets(describe(error)) + where, tone="bad")
 
 
 def _where(row: Row) -> str:

@@ -110,7 +110,7 @@ class TableService:
         short = [f"{column.title} {cell.text}" for column, cell in cells[2:] if "text" not in column.kind and cell.text]
         return OpenedRow(
             key=line.key,
-            title=printable(" · ".join([f"Row {line.runs[side].index} ({place})", line.group, *short])),
+            title=printable(" · ".join([f"Row {cells[0][1].text} ({place})", line.group, *short])),
             texts=[(printable(each.title), _shown(cell, LONGEST_TEXT)) for each, cell in cells if "text" in each.kind],
             sides=[each for each in line.runs if each],
             side=side,
