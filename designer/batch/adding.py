@@ -67,7 +67,8 @@ def add_to_data_set(
 
 def _input_of(debugger: Debugger) -> Any:
     if not isinstance(debugger, Debugger):
-        raise UsageError(f"add_to_data_set takes a Debugger, such as row.debug(), not a {type(debugger).__name__}.")
+        kind = type(debugger).__name__
+        raise UsageError(f"add_to_data_set takes a Debugger, such as row.debug(from_start=False), not a {kind}.")
     if debugger.status != "finished":
         raise UsageError(f"Only a run that has finished has an output to expect, and this one is {debugger.status}.")
     run = debugger.driver.run

@@ -26,7 +26,7 @@ class Keeper(Protocol):
         """The row's run, where it is to go on from."""
 
     def opener(self, index: int, input: object, target: Target | None) -> Callable[[], Debugger]:
-        """What `Row.debug` calls. It must not keep the target alive, and a copy of the row shares it."""
+        """Opens the row's own run. It must not keep the target alive, and a copy of the row shares it."""
 
     def batching(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -44,7 +44,7 @@ class ShelvedRuns(Keeper):
 
     def opener(self, index: int, input: object, target: Target | None) -> Callable[[], Debugger]:
         if target is None:
-            return lambda: _new_run(self._maker, input)
+            return lambda: new_run(self._maker, input)
         take = self._shelf.put(target.position.history)
         return lambda: Debugger(Driver(self._maker.reopen(take())))
 
@@ -122,13 +122,13 @@ class StoredRuns(Keeper):
     def _open(self, index: int, input: object, branch: int | None) -> Debugger:
         """On the row's own branch, though the run may have been redone on another since."""
         if not self._has(index):
-            return _new_run(self._maker, input)
+            return new_run(self._maker, input)
         place, options = self.place(index), dict[str, Any](self._maker.debug_options())
         version = None if branch is None else History.open(*place, hints=None).head_of(branch)
         return Debugger.open(self._maker.code, *place, version=version, **options)
 
 
-def _new_run(maker: RowMaker, input: object) -> Debugger:
-    """For a row that has no run."""
+def new_run(maker: RowMaker, input: object) -> Debugger:
+    """Paused before Start."""
     options: dict[str, Any] = maker.debug_options()
     return Debugger(maker.code, input, **options)

@@ -56,7 +56,7 @@ class Row(Costed):
     state: Any = field(default=None, repr=False)
     run_id: str | None = field(default=None, repr=False)
     """Its id in the store, if there is one."""
-    _open: Callable[[], Debugger] | None = field(default=None, repr=False, compare=False)
+    _open: Callable[[bool | None], Debugger] | None = field(default=None, repr=False, compare=False)
     questions: Sequence[Question] = field(default=(), repr=False)
     data: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """All the columns of the data set's row. Empty if the data set is a list of plain inputs."""
@@ -81,7 +81,11 @@ class Row(Costed):
             return self.score
         return {} if self.score is None else {ONLY_SCORE: self.score}
 
-    def debug(self) -> Debugger:
-        """Open this row's run in a `Debugger`, where it stopped. Nothing is run. Give that to `Designer` to see it."""
+    def debug(self, *, from_start: bool | None = None) -> Debugger:
+        """Open this row in a `Debugger`, and run nothing. Give that to `Designer` to see it.
+
+        ``from_start=False`` opens its own run where it stopped, and True a new run of its input, paused before Start.
+        The default is its own run if `run_many` was given `input`, `score` or `store`, and otherwise a new one.
+        """
         assert self._open is not None
-        return self._open()
+        return self._open(from_start)

@@ -1,6 +1,6 @@
 """`run_many`: each row of a data set is a `Target`, which is advanced to its end and then measured and scored."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,11 +9,12 @@ from threading import Event
 from typing import Any
 
 from designer.batch.columns import Columns, Example, examples_in
-from designer.batch.keeping import Keeper, ShelvedRuns, StoredRuns
+from designer.batch.keeping import Keeper, ShelvedRuns, StoredRuns, new_run
 from designer.batch.measuring import Measurer
 from designer.batch.results import Results
 from designer.batch.row import Row
 from designer.batch.scoring import Scorers, Scoring
+from designer.debug import Debugger
 from designer.debug.breakpoints import Stop
 from designer.debug.target import NextCall, Note, StopRule, Target
 from designer.engine.parallel.rows import run_rows
@@ -24,6 +25,7 @@ from designer.runs.requests import ROW, setting
 from designer.runs.trace import Trace
 from designer.store import open_store
 from designer.targets import rows_of
+from designer.targets.rows import RowMaker
 
 MOST_TRACEBACKS = 100
 """A traceback keeps its row's whole run in memory. The failed step has it as text in any case."""
@@ -74,7 +76,8 @@ def run_many(
     else:
         values = [example.input for example in examples]
         keeper = StoredRuns(maker, open_store(store), partition or maker.graph.name, values, redo=redo)
-    job, results = _Job(keeper, scoring), Results(maker.code, maker.graph, len(examples), scoring.names, state)
+    job = _Job(maker, keeper, scoring, debugs_from_start=input is None and score is None and store is None)
+    results = Results(maker.code, maker.graph, len(examples), scoring.names, state)
     rows = [(job.key(index), partial(job.run, index, example)) for index, example in enumerate(examples)]
     with keeper.batching(), _progress_shown(results) if progress else nullcontext():
         try:
@@ -108,8 +111,11 @@ def _progress_shown(results: Results) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class _Job:
+    maker: RowMaker
     keeper: Keeper
     scoring: Scoring
+    debugs_from_start: bool
+    """The default of `Row.debug`. Programs written for the first release count on it."""
     measurer: Measurer = field(default_factory=Measurer)
     failures: Iterator[int] = field(default_factory=count)
 
@@ -136,8 +142,15 @@ class _Job:
             with suppress(Exception):  # A state that its class refuses may be the very reason why the row failed.
                 outcome["state"] = target.position.state(ROOT)
             outcome |= self.measurer.measures(target)
-        opener = self.keeper.opener(index, example.input, target)
+        opener = self._opener(example.input, self.keeper.opener(index, example.input, target))
         return Row(index, example.input, run_id=place and place.run_id, _open=opener, data=example.data, **outcome)
+
+    def _opener(self, input: object, open_own_run: Callable[[], Debugger]) -> Callable[[bool | None], Debugger]:
+        def opened(from_start: bool | None) -> Debugger:
+            is_new = self.debugs_from_start if from_start is None else from_start
+            return new_run(self.maker, input) if is_new else open_own_run()
+
+        return opened
 
 
 def _advanced(target: Target, stopping: Event) -> dict[str, Any]:

@@ -78,7 +78,7 @@ class _RowDebugger(Designer):
     """One editor for all the rows, so breakpoints stay, and so does whatever was done to a row's run."""
 
     def __init__(self, row: Row, state: object) -> None:
-        self._opened: dict[int, Debugger] = {row.index: row.debug()}
+        self._opened: dict[int, Debugger] = {row.index: row.debug(from_start=False)}
         super().__init__(self._opened[row.index], row.input, state)
 
     def show_row(self, row: Row) -> None:
@@ -87,7 +87,7 @@ class _RowDebugger(Designer):
             kept = [run.debugger for run in session.runs]
             self._opened = {index: each for index, each in self._opened.items() if each in kept}
             if row.index not in self._opened:
-                self._opened[row.index] = row.debug()
+                self._opened[row.index] = row.debug(from_start=False)
             self._run.show_beside(self._opened[row.index], row.input)
 
     def _close_if_replaced(self, cell: Cell) -> None:

@@ -117,7 +117,7 @@ def test_a_langgraph_run_is_added_too(tmp_path):
     graph = StateGraph(TypedDict("S", {"n": int})).add_node("twice", lambda state: {"n": 2 * state["n"]})
     graph = graph.set_entry_point("twice").compile()
     (row,) = run_many(graph, [{"n": 2}], progress=False)
-    add_to_data_set(row.debug(), tmp_path / "d.jsonl")
+    add_to_data_set(row.debug(from_start=False), tmp_path / "d.jsonl")
     assert read_data_set(tmp_path / "d.jsonl") == [{"n": 2, "expected": {"n": 4}}]
 
 

@@ -152,7 +152,7 @@ def test_without_a_store_a_row_opens_its_own_run_and_nothing_is_called_again(cal
     row = around(chain(calls, "a", "b"), calls).run_many(["x", "y"], **QUIET)[1]
     calls.broken.clear()
     for _ in range(2):
-        debugger = row.debug()
+        debugger = row.debug(from_start=False)
         assert (debugger.status, debugger.node, debugger.next_input) == ("failed", "inner.b", {0: "ya"})
         debugger.run()
         assert debugger.output == "yab"
@@ -162,7 +162,7 @@ def test_without_a_store_a_row_opens_its_own_run_and_nothing_is_called_again(cal
 def test_a_kept_run_has_values_that_no_store_takes_and_its_model_calls_can_be_reused(ask, openai_server):
     lock = threading.Lock()
     (row,) = single(lambda _: [ask("hi"), lock, date.min, numpy.ones(9000)]).run_many([lambda: 1], **QUIET)
-    debugger = row.debug()
+    debugger = row.debug(from_start=False)
     assert debugger.output[:3] == ["fine", lock, date.min] and debugger.output[3].sum() == 9000
     debugger.rewind(debugger.traces[1], reuse=True)
     debugger.run()
@@ -170,7 +170,7 @@ def test_a_kept_run_has_values_that_no_store_takes_and_its_model_calls_can_be_re
 
 
 def test_a_row_that_waits_is_answered_in_its_debugger(calls):
-    debugger = interview(calls).run_many([None], **QUIET)[0].debug()
+    debugger = interview(calls).run_many([None], **QUIET)[0].debug(from_start=False)
     debugger.answer("Ada")
     assert (debugger.question, calls["ask_name"]) == ("Age, Ada?", 1)
 
@@ -186,15 +186,15 @@ def test_results_keep_no_run_in_memory_even_for_rows_that_failed(monkeypatch):
     with pytest.warns(ScoreWarning):
         rows = single(lambda n: 1 / n).run_many([0, 1] * 20, score=lambda row: row.data["nothing"], **QUIET)
     assert alive() - before <= 5 and sum(bool(row.error.__cause__.__traceback__) for row in rows.failed) == 2
-    assert all("1 / n" in row.debug().timeline[-1].error.traceback for row in rows.failed)
+    assert all("1 / n" in row.debug(from_start=False).timeline[-1].error.traceback for row in rows.failed)
 
 
 def test_past_the_limit_a_row_has_its_results_and_says_why_it_has_no_run(monkeypatch):
     monkeypatch.setattr(shelf, "MOST_BYTES", 1)
     first, second = single(str.upper).run_many(["a", "b"], concurrency=1, **QUIET)
-    assert (first.debug().output, second.output, second.path) == ("A", "B", first.path)
+    assert (first.debug(from_start=False).output, second.output, second.path) == ("A", "B", first.path)
     with pytest.raises(UsageError, match="give run_many a store"):
-        second.debug()
+        second.debug(from_start=False)
 
 
 def test_a_row_opens_its_own_result_after_it_was_redone():
@@ -207,13 +207,13 @@ def test_a_row_opens_its_own_result_after_it_was_redone():
 @with_and_without_store
 def test_a_row_is_still_a_dataclass_that_can_be_copied(store):
     (row,) = single(str.upper).run_many(["a"], store=store(), **QUIET)
-    assert asdict(row)["output"] == deepcopy(row).debug().output == "A"
+    assert asdict(row)["output"] == deepcopy(row).debug(from_start=False).output == "A"
 
 
 @pytest.mark.parametrize("wrap", [lambda inner: [inner], lambda inner: {"in": inner}, lambda inner: (inner,)])
 def test_a_row_whose_output_is_deeper_than_the_stack_opens(wrap):
     (row,) = single(lambda depth: reduce(lambda inner, _: wrap(inner), range(depth), "core")).run_many([3000], **QUIET)
-    output = row.debug().output
+    output = row.debug(from_start=False).output
     for _ in range(3000):
         (output,) = output.values() if isinstance(output, dict) else output
     assert output == "core"

@@ -77,7 +77,7 @@ def test_an_interrupt_leaves_its_row_waiting_and_a_breakpoint_does_not():
     graph = chain({"a": logging("a", []), "ask": lambda state: {"n": interrupt("Which?")}}, interrupt_before=["a"])
     waiting, empty = run_many(graph, [{"n": 1}, None])
     assert (waiting.status, waiting.output, empty.status) == ("waiting", "Which?", "failed")
-    debugger = waiting.debug()
+    debugger = waiting.debug(from_start=False)
     debugger.answer(7)
     assert debugger.output["n"] == 7
 

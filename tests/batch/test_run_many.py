@@ -50,9 +50,17 @@ def test_a_stored_row_opens_in_the_debugger_where_it_failed(calls, tmp_path):
     assert debugger.output == ">ab" and calls["a"] == 1
 
 
-def test_without_a_store_a_row_opens_where_it_waits(calls):
+def test_without_a_store_a_row_opens_at_its_start(calls):
     (row,) = interview(calls).run_many([None], progress=False)
-    assert (row.status, row.output, row.debug().node) == ("waiting", "Name?", "name")
+    assert (row.status, row.output, row.debug().node) == ("waiting", "Name?", "Start")
+    assert row.debug(from_start=False).node == "name"
+
+
+@pytest.mark.parametrize("option", ["input", "score", "store"])
+def test_a_row_of_an_experiment_opens_its_own_run_unless_asked(calls, tmp_path, option):
+    given = {"input": "q", "score": bool, "store": tmp_path / "rows.db"}[option]
+    (row,) = interview(calls).run_many([{"q": None}], progress=False, **{option: given})
+    assert (row.debug().node, row.debug(from_start=True).node) == ("name", "Start")
 
 
 def test_a_data_frames_rows_are_inputs_and_no_two_share_a_state(calls):
