@@ -13,6 +13,8 @@ from designer.files import write_text
 
 FIRST = "find_the_bug.ipynb"
 NOTEBOOKS = (FIRST, "support_triage.ipynb")
+CONFIG = Path(__file__).with_name("demo_config")
+"""Turns off JupyterLab's question about news, for which it has no option."""
 
 
 def open_demo(folder: Path, lab_arguments: list[str]) -> int:
@@ -37,7 +39,9 @@ def open_demo(folder: Path, lab_arguments: list[str]) -> int:
         "--LabApp.extension_manager=readonly",
         *lab_arguments,
     ]
+    config_path = os.pathsep.join(filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), str(CONFIG)]))
+    env = {**os.environ, "JUPYTER_CONFIG_PATH": config_path}
     if sys.platform != "win32":
         # In a container everyone is root, and Jupyter would refuse to start.
-        os.execv(sys.executable, command + (["--allow-root"] if os.geteuid() == 0 else []))
-    return subprocess.call(command)
+        os.execve(sys.executable, command + (["--allow-root"] if os.geteuid() == 0 else []), env)
+    return subprocess.call(command, env=env)
