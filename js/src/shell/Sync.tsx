@@ -14,7 +14,7 @@ function unwrittenText(editor: Editor, { label, buffer }: CellText): string {
   const paste = "Copy the code, and paste it over that cell.";
   if (!editor.link.alive.value) return `Your edits were not written to ${label}. ${paste}`;
   if (editor.cells.notebook) {
-    return `Your edits are kept in the kernel, but ${label} is no longer in the notebook. Copy the code, or run %designer_write ${buffer} in a cell to replace it.`;
+    return `Your edits are kept in the kernel, but ${label} is no longer in the notebook. Copy the code into a new cell. In Jupyter, running %designer_write ${buffer} there does the same.`;
   }
   return editor.document.value?.written_by_running
     ? `Your edits are not in the notebook yet. Run ${label}, and they are written into it.`

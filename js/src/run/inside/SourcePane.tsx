@@ -98,6 +98,6 @@ export function SourcePane() {
 
 function outdated({ cell, label }: Listing): string {
   return cell
-    ? `This is the code that the kernel has. It has since been edited in ${label}.`
+    ? `This is the code as it was before your latest change to ${label}.`
     : `${label} has changed since it was loaded, so these may not be the lines that run.`;
 }
