@@ -112,6 +112,41 @@ def test_edits_never_go_into_another_graphs_cell(kernel, open_editor, id):
     assert kernel.next_input is None and kernel.run("use", "Other().run_all(3)") == 6
 
 
+def test_a_cell_that_was_cut_and_pasted_takes_its_edits_along(kernel, page, page_of):
+    kernel.run(IN_VS_CODE.replace("W1", "X7"), GRAPH)
+    assert (kernel.names["result"], kernel.next_input) == (-3, EDITED)
+    assert not unwritten(page) and page_of(kernel.run("editor")).state["text"] == EDITED
+
+
+def test_a_twin_of_the_cell_does_not_take_its_edits(kernel, open_editor):
+    twin = IN_VS_CODE.replace("W1", "W0")
+    kernel.run("functions", FUNCTIONS)
+    kernel.run(twin, GRAPH)
+    page = open_editor(kernel)
+    page.edit(NEGATE)
+    kernel.run(twin)
+    assert kernel.next_input is None and unwritten(page) == [EDITED]
+
+
+@pytest.mark.parametrize("slip", [f"{GRAPH}\nprint(", GRAPH.replace('    E("first', '  E("first'), "another = 'cell'"])
+def test_edits_outlast_a_run_of_their_cell_that_cannot_take_them(kernel, page, open_editor, slip):
+    kernel.shell.run_cell(slip, store_history=True, cell_id=IN_VS_CODE)
+    kernel.run(IN_VS_CODE, GRAPH)
+    assert [each["text"] for each in page.state["left_over"]] == [EDITED] and not page.state["overtaken"]
+    assert [each["text"] for each in open_editor(restarted()).state["left_over"]] == [EDITED]
+
+
+def test_a_formatter_does_not_part_a_cell_from_its_edits(kernel, page):
+    kernel.run(IN_VS_CODE, GRAPH.replace('"', "'"))
+    assert kernel.next_input == EDITED.replace('"', "'")
+
+
+def test_edits_that_another_notebook_discarded_are_kept_again(kernel, page, tmp_path):
+    drafts(tmp_path)[0].unlink()
+    kernel.run("other", "pass")
+    assert len(drafts(tmp_path)) == 1
+
+
 def test_an_older_copy_that_was_pasted_in_does_not_undo_later_edits(kernel, page):
     page.edit(RenameNode(name="first", to="only"))
     kernel.run(IN_VS_CODE, EDITED)

@@ -1,6 +1,7 @@
 """Edits that have not reached their cells, kept on disk so that they outlive the kernel."""
 
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 from uuid import uuid4
@@ -32,6 +33,9 @@ class Drafts:
             with suppress(OSError, ValidationError):
                 found.append(Draft.model_validate_json(path.read_bytes()))
         return found
+
+    def has(self, draft: Draft) -> bool:
+        return self._folder is not None and os.path.exists(self._folder / f"{draft.id}.json")
 
     def save(self, draft: Draft) -> None:
         if self._folder is None:

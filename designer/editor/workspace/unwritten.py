@@ -4,6 +4,7 @@ A cell that is run without its edits runs with them, and the host is asked to pu
 happened they are also kept on disk, and a later kernel offers them to the same cell.
 """
 
+import re
 from contextlib import suppress
 
 from designer.editor.workspace.buffers import CellBuffer, definition_name
@@ -35,20 +36,21 @@ class UnwrittenEdits:
         return [*self.waiting(), *filter(self.left_over, self._texts.cells)]
 
     def keep(self) -> None:
-        """Bring the copies on disk up to date."""
+        """Bring the copies on disk up to date, also those that the kernel of a like notebook has discarded."""
         waiting = self.waiting()
         for buffer in self._kept.keys() - waiting:
             self._drafts.remove(self._kept.pop(buffer))
         for buffer in waiting:
             kept = self._kept.get(buffer)
             draft = Draft(base=buffer.in_cell, text=buffer.text)
-            if kept is None or (kept.base, kept.text) != (draft.base, draft.text):
+            if kept is None or (kept.base, kept.text) != (draft.base, draft.text) or not self._drafts.has(kept):
                 self._kept[buffer] = draft.model_copy(update={"id": (kept or draft).id})
                 self._drafts.save(self._kept[buffer])
 
     def text_to_run(self, cell: Cell) -> str:
         """The cell with its waiting edits, and with whatever has been typed in it meanwhile."""
-        buffer = next((each for each in reversed(self.waiting()) if _is_cell_of(each, cell)), None)
+        waiting = self.waiting()[::-1]
+        buffer = next((each for each in waiting if _is_cell_of(each, cell)), None) or self._moved_to(cell, waiting)
         if buffer is None or buffer.text.strip() == cell.text.strip():
             return cell.text
         self.keep()
@@ -61,8 +63,15 @@ class UnwrittenEdits:
         self.keep()
         return buffer.text
 
+    def set_aside(self, buffer: CellBuffer, text: str) -> None:
+        """The cell runs with a text that cannot take its waiting edits, such as one with a typo. Offer them later."""
+        if buffer in self._kept and buffer.text.strip() != text.strip():
+            self.left_over(buffer).append(draft := self._kept.pop(buffer))
+            self._unclaimed.append(draft)
+            buffer.write(text)
+
     def cell_ended(self, cell: Cell) -> None:
-        buffer, ran_with_edits, self.running = self._texts.known_cell(cell), self.running, None
+        buffer, ran_with_edits, self.running = self.running or self._texts.known_cell(cell), self.running, None
         is_sure = self._host.is_rewritten_by_running(cell)
         if buffer is not None and not buffer.is_written and (is_sure or buffer is ran_with_edits):
             self._host.rewrite_running_cell(cell, buffer.text)
@@ -86,6 +95,11 @@ class UnwrittenEdits:
             if draft in drafts:
                 drafts.remove(draft)
 
+    def _moved_to(self, cell: Cell, waiting: list[CellBuffer]) -> CellBuffer | None:
+        """A cell has a new id once it is cut and pasted, or its notebook is opened again. A twin has run before."""
+        moved = next((each for each in waiting if each.in_cell == cell.text), None)
+        return moved if moved and all((run.id, run.text) != (cell.id, cell.text) for run in self._host.runs) else None
+
 
 def _is_cell_of(buffer: CellBuffer, cell: Cell) -> bool:
     """An id is not enough: some hosts send none, and VS Code numbers the cells afresh when it opens a notebook."""
@@ -98,10 +112,15 @@ def _are_one_cell(earlier: str, later: str) -> bool:
     """Whether a text defines the same things as an earlier one, and still has half of its lines."""
     if earlier.strip() == later.strip():
         return True
-    lines = {line.strip() for line in earlier.splitlines()} - {""}
-    if 2 * len(lines & {line.strip() for line in later.splitlines()}) < len(lines):
+    lines = _words_by_line(earlier)
+    if 2 * len(lines & _words_by_line(later)) < len(lines):
         return False
     return not _defined_in(earlier).isdisjoint(_defined_in(later))
+
+
+def _words_by_line(text: str) -> set[tuple[str, ...]]:
+    """Without the quotes and spaces, which a formatter changes."""
+    return {tuple(re.findall(r"\w+", line)) for line in text.splitlines()} - {()}
 
 
 def _defined_in(text: str) -> set[str | None]:

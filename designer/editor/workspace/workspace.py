@@ -116,6 +116,7 @@ class Workspace:
                 self.texts.mark_views_stale()
                 return
             if buffer is not self.unwritten.running:
+                self.unwritten.set_aside(buffer, cell.text)
                 self.saw_cell(buffer, cell.text)
                 if not buffer.is_written:
                     self._cell_wins(buffer, cell.text)
