@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-
 NOTEBOOK = "/api/contents/find_the_bug.ipynb"
 NEWS = "/lab/api/settings/@jupyterlab/apputils-extension:notification"
 
