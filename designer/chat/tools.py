@@ -52,7 +52,7 @@ class Tool:
             raise UsageError(f"The description of {name!r} is a text. Give a JSON Schema as parameters=.")
         self._take_name(name)
         self.func = func
-        self.description = description or inspect.getdoc(func.func if isinstance(func, partial) else func) or ""
+        self.description = description or _docstring_of(func.func if isinstance(func, partial) else func)
         self._context = context_parameter(func)
         if parameters is None:
             self._read_signature()
@@ -238,6 +238,13 @@ def resolve(tools: Mapping[str, Tool], call: ToolCall) -> tuple[Tool, dict[str, 
 
 def faults_of(error: ValidationError) -> str:
     return "; ".join(f"{'.'.join(map(str, each['loc'])) or 'the reply'}: {each['msg']}" for each in error.errors()[:10])
+
+
+def _docstring_of(func: object) -> str:
+    """A `Chat`'s docstring is its class's manual, which tells a model nothing about this one."""
+    from designer.chat.chat import Chat  # It imports this module.
+
+    return "" if func.__doc__ == Chat.__doc__ else inspect.getdoc(func) or ""
 
 
 def _in_ascii(name: str) -> str:

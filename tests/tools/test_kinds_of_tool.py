@@ -183,3 +183,9 @@ def test_a_generator_gives_all_that_it_yields_and_returns():
 def test_a_chat_that_calls_one_function_leaves_its_generator_to_the_caller():
     reply = asyncio.run(Chat(calling("weather", city="Oslo"), "Go", tools=[weather], call_function=True)())
     assert next(reply["content"]["output"]) == "Rain in Oslo"
+
+
+def test_a_chat_as_a_tool_is_not_described_by_the_manual_of_its_class():
+    translate = Chat(ScriptedModel(["Hei"]), "Translate {{text}}")
+    assert Tool("translate", translate).description == ""
+    assert Tool("translate", translate, "Into Norwegian.").description == "Into Norwegian."
