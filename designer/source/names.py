@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 from designer.source.document import Function, ParsedText, suites
@@ -29,6 +30,12 @@ def dotted(node: ast.AST | None) -> str | None:
         parts.append(node.attr)
         node = node.value
     return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else None
+
+
+def numbered(name: str) -> Iterator[str]:
+    """The name, then ``name_2``, ``name_3`` and so on, for one that may be taken."""
+    yield name
+    yield from (f"{name}_{number}" for number in count(2))
 
 
 def free_names(expression: ast.AST) -> list[ast.Name]:

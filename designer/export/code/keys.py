@@ -4,7 +4,6 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 from designer.export.code.pieces import Piece
@@ -12,7 +11,7 @@ from designer.export.code.syntax import root_name, verb
 from designer.keys import KEY_NAME, NOT_SET, keys_in_environment, redacted, suspects
 from designer.source import Replacement
 from designer.source.document import Function
-from designer.source.names import dotted
+from designer.source.names import dotted, numbered
 
 _PASSWORD_NAME = re.compile(r"(\w*_)?(passw(or)?d|pwd)", re.IGNORECASE)
 _CREDENTIAL_NAME = re.compile(r"(\w*_)?(key|token|secret|auth|authorization|credentials?)", re.IGNORECASE)
@@ -97,7 +96,7 @@ class Keys:
 
     def _stays(self, key: str) -> bool:
         if key not in self._variables:
-            names = (f"{self._wanted[key]}_{number}".removesuffix("_1") for number in count(1))
+            names = numbered(self._wanted[key])
             self._variables[key] = next(name for name in names if name not in self._variables.values())
         return self._insisted if isinstance(self._insisted, bool) else self._variables[key] in self._insisted
 

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from itertools import chain, count
 
 from designer.errors import listing
 from designer.graph import Edge
@@ -10,7 +9,7 @@ from designer.source.branches import branch_of, replies_compared, values_tested,
 from designer.source.chats import ChatCall
 from designer.source.edits import AddBranch, AddNode, ChoiceValue, Connect, UpdateEdge
 from designer.source.errors import EditError
-from designer.source.names import BoundNames
+from designer.source.names import BoundNames, numbered
 from designer.source.sites import End, fits_edge_string
 from designer.source.text import Replacement, splice
 from designer.source.writing.draft import Draft
@@ -78,7 +77,7 @@ def _node_named_after(draft: Draft, edit: AddBranch) -> str:
         graph.start,
         *(edge.target for edge in graph.outgoing[edit.source] if edge.cond or edge.on_error),
     }
-    names = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+    names = numbered(wanted)
     name = next(each for each in names if each not in unusable and fits_edge_string(End(each)))
     if name not in graph.nodes:
         add_node(draft, AddNode(name=name))

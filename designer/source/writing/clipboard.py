@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
-from itertools import count
 
 from designer.graph import Edge, Graph
 from designer.graph.mapping import format_mapping
@@ -10,6 +9,7 @@ from designer.graph.model import END, START
 from designer.source.edits import AddNode, Connect
 from designer.source.errors import EditError
 from designer.source.module import Module
+from designer.source.names import numbered
 from designer.source.sites import ends, links_of, on_error_of
 from designer.source.writing.bulk import add_all
 from designer.source.writing.draft import Draft
@@ -40,9 +40,8 @@ def pasting(draft: Draft, text: str) -> list[AddNode | Connect]:
     for name, node in graph.nodes.items():
         # A node that the text only mentions is the graph's own, and so are a plain Start and End.
         is_own = not node.declared or (name in (START, END) and node.func is None)
-        numbered = (f"{name}_{number}" for number in count(2))
         if name in taken and not is_own:
-            names[name] = next(other for other in numbered if other not in taken and other not in graph.nodes)
+            names[name] = next(other for other in numbered(name) if other not in taken and other not in graph.nodes)
         else:
             names[name] = name
     edits = _edits(graph, names)

@@ -2,13 +2,12 @@
 
 import ast
 import re
-from itertools import chain, count
 
 from designer.errors import choices
 from designer.source.document import ParsedText
 from designer.source.edits import UpdateGraph, UseStarter
 from designer.source.errors import EditError
-from designer.source.names import LANGUAGE, BoundNames
+from designer.source.names import LANGUAGE, BoundNames, numbered
 from designer.source.starters import STARTERS, read_starter
 from designer.source.writing import bulk, clipboard
 from designer.source.writing.draft import Draft
@@ -49,5 +48,5 @@ def _spellings(draft: Draft, starter: BoundNames, block: ast.stmt) -> dict[str, 
 
 
 def _free_name(draft: Draft, wanted: str) -> str:
-    resolver, names = draft.module.resolver, chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+    resolver, names = draft.module.resolver, numbered(wanted)
     return next(e for e in names if not draft.names.definitions(e) and not (resolver and resolver.resolve(e)))

@@ -5,6 +5,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useEditor } from "../editor";
 import type { AnswerField, RunState, Typed, WaitingQuestion } from "../protocol";
 import { Button } from "../ui";
+import { isFocusFree } from "../ui/focus";
 import { focusedElement } from "../ui/focusedElement";
 import { Form } from "./Form";
 import { useRun } from "./run";
@@ -23,11 +24,8 @@ export function Questions({ state }: { state: RunState }) {
     if (!drafts.has(id)) drafts.set(id, signal({ text: "", mode: "auto" }));
 
   useEffect(() => {
-    const root = holder.current?.closest("[data-designer]");
-    // A question can come while the user is typing in a cell, or in another box of this editor.
-    const focused = focusedElement();
-    const free = focused === document.body || (root?.contains(focused) && focused?.matches("button, [data-designer]"));
-    if (free) holder.current?.querySelector<HTMLElement>("textarea, input")?.focus({ preventScroll: true });
+    if (!isFocusFree(holder.current)) return;
+    holder.current?.querySelector<HTMLElement>("textarea, input")?.focus({ preventScroll: true });
   }, [status, questions[0]?.id]);
 
   return (

@@ -13,6 +13,12 @@ export function moveFocus(event: KeyboardEvent, backKey: string, forwardKey: str
   return buttons.at(to);
 }
 
+/** Whether a question at `element` may take the focus: the user is typing in no cell, and in no box of this editor. */
+export function isFocusFree(element: Element | null): boolean {
+  const [root, focused] = [element?.closest("[data-designer]"), focusedElement()];
+  return focused === document.body || !!(root?.contains(focused) && focused?.matches("button, [data-designer]"));
+}
+
 /** When the focused control is removed, as Retry is once pressed, the focus goes to `root`, so that its keys still work. */
 export function catchFallingFocus(root: HTMLElement): () => void {
   let focused: Element | null = null;

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { useEditor } from "../../editor";
 import type { LinePrompt } from "../../protocol";
 import { Button } from "../../ui";
-import { focusedElement } from "../../ui/focusedElement";
+import { isFocusFree } from "../../ui/focus";
 import { Form } from "../Form";
 
 /** Answers `input()` or `getpass()`. What is typed lives only in the box, which goes with its question. */
@@ -11,10 +11,7 @@ export function PromptForm({ prompt, stop }: { prompt: LinePrompt; stop: number 
   const { link, activeNode } = useEditor();
   const box = useRef<HTMLInputElement>(null);
   useEffect(() => {
-    // A question can come while the user is typing in a cell, or in another box of this editor.
-    const [root, focused] = [box.current?.closest("[data-designer]"), focusedElement()];
-    const free = focused === document.body || (root?.contains(focused) && focused?.matches("button, [data-designer]"));
-    if (free) box.current?.focus({ preventScroll: true });
+    if (isFocusFree(box.current)) box.current?.focus({ preventScroll: true });
   }, []);
   const send = (field: (name: string) => string) => {
     // Left on a removed box, the focus would fall to the notebook, whose keys delete cells.
