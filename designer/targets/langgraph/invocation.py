@@ -93,11 +93,15 @@ class Invocation(ChatModelWatcher):
         before = [] if self.standstill is None else [WaitsForItsTurn(self._wait_before_task, self._wait_before_end)]
         return [*before, self, WaitsForSiblings(self._failing, self.wait_for_siblings)]
 
+    def shut(self) -> None:
+        """Start and record nothing more. It takes no lock, since a task may hold that for as long as the run stands."""
+        self.recorder.is_closed = self.gate.is_shut = True
+        self._position.calls.clear()
+
     def close(self) -> list[Call]:
-        """Record nothing more. Returns the calls that are still under way, the innermost first."""
+        """Shut it, and return the calls that are still under way, the innermost first."""
         with self.recorder.lock:
-            self.recorder.is_closed = self.gate.is_shut = True
-            self._position.calls.clear()
+            self.shut()
             left = list(reversed(self._tasks.values()))
             self.recorder.lock.notify_all()
         for call in left:
@@ -241,9 +245,10 @@ class Invocation(ChatModelWatcher):
         with recorder.lock:
             del self._tasks[run_id]
             call.is_over, call.error = True, error
+            recorder.lock.notify_all()
             if recorder.is_closed:
                 return
-            del self._position.calls[call.namespace]
+            self._position.calls.pop(call.namespace, None)
             if error is not None:
                 self._note_error(error)
             if error is None:
@@ -262,7 +267,6 @@ class Invocation(ChatModelWatcher):
                     instead = Stopped()
                 else:
                     self._let_siblings_finish(run_id, call)
-            recorder.lock.notify_all()
         if self._failing and not self._program.needs_loop:
             self.wait_for_siblings(run_id)
         if instead is not None:

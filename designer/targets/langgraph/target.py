@@ -197,7 +197,7 @@ class LangGraphTarget(Target):
 
     def abandon(self) -> bool:
         invocation = self._invocation
-        if invocation is None or not self.position.calls:
+        if invocation is None or not self.position.calls or self.position.is_resting:
             return False
         with invocation.recorder.lock:
             invocation.recorder.record_last()
@@ -213,7 +213,7 @@ class LangGraphTarget(Target):
     def close(self) -> None:
         if (invocation := self._invocation) is not None:
             self._invocation = None
-            invocation.close()
+            invocation.shut()
             self._cancel_tasks()
 
     # Running

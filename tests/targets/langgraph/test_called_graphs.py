@@ -3,6 +3,9 @@
 import gc
 import subprocess
 import sys
+import time
+from threading import Event
+from traceback import walk_stack
 
 import pytest
 from langgraph.graph import START, StateGraph
@@ -102,3 +105,38 @@ def test_the_function_is_let_go_with_its_debugger(is_closed):
 def test_python_can_exit_while_a_function_waits_on_a_pool():
     script = f"from {__name__} import *; d = stopped_inside([], other=lambda _: None); assert d.driver.is_resting"
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_there_is_no_call_to_abandon_while_the_function_waits():
+    dbg = stopped_inside(ran := [])
+    dbg.abandon()
+    assert (dbg.status, dbg.node) == ("paused", "call.b")
+    assert (finished(dbg)["log"], ran) == (["a", "b"], ["before", "a", "b", "after"])
+
+
+def test_the_debugger_closes_while_a_graph_waits_for_a_node_that_stands_at_a_line():
+    inner, has_begun, may_call, has_ended = line("ab", ran := []), Event(), Event(), Event()
+
+    def call(state):
+        has_begun.set()
+        may_call.wait()
+        try:
+            inner.invoke({})
+        finally:
+            has_ended.set()
+
+    def stands(state):
+        has_begun.wait()
+        breakpoint()
+
+    dbg = Debugger(side_by_side({"call": call, "stands": stands}), {})
+    dbg.run()
+    may_call.set()
+    while not any(frame.f_code.co_name == "wait_until_free" for frame in all_frames()):
+        time.sleep(0.002)
+    dbg.close()
+    assert has_ended.wait(60) and ran == []
+
+
+def all_frames():
+    return [frame for top in sys._current_frames().values() for frame, _ in walk_stack(top)]
