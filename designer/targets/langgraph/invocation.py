@@ -33,7 +33,7 @@ from designer.targets.langgraph.off_the_loop import Wait, WaitsForItsTurn, Waits
 from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, START, Task, is_only_start
 from designer.targets.langgraph.recorder import Recorder
-from designer.targets.langgraph.records import dict_from, dict_of
+from designer.targets.langgraph.records import dict_from, dict_of, freeze_update
 from designer.targets.langgraph.standstill import Standstill, Turn
 from designer.targets.langgraph.tool_calls import WatchedTool
 from designer.values.thawing import thaw
@@ -252,7 +252,7 @@ class Invocation(ChatModelWatcher):
             if error is not None:
                 self._note_error(error)
             if error is None:
-                call.output, call.frozen_output = output, self._thread.tracker.freeze(output)
+                call.output, call.frozen_output = output, freeze_update(output, self._thread.tracker)
             elif isinstance(error, ParentCommand):
                 self._hand_over(call, error)
             elif isinstance(error, Dropped):

@@ -1,7 +1,7 @@
 """Under `ainvoke`, a wait takes a thread of its own, since the tasks that it waits for need the loop."""
 
 import asyncio
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any
@@ -28,8 +28,12 @@ class _OfChains(BaseCallbackHandler):
 class WaitsForSiblings(_OfChains):
     """It comes after the invocation's own handler."""
 
-    def __init__(self, failing: Container[UUID], wait: Callable[[UUID], None]) -> None:
+    def __init__(self, failing: Collection[UUID], wait: Callable[[UUID], None]) -> None:
         self._failing, self._wait = failing, wait
+
+    @property
+    def ignore_chain(self) -> bool:
+        return not self._failing
 
     async def on_chain_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
         if run_id in self._failing:

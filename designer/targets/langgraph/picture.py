@@ -47,6 +47,10 @@ class _Drawing:
         self._unknown: dict[str, list[object]] = {}
         """The nodes that may go elsewhere than is drawn, each with the functions that decide it."""
         self.exits_to_parent: list[Exit] = []
+        self._plain_targets: defaultdict[str, list[str]] = defaultdict(list)
+        places = {node: place for place, node in enumerate(self._specs)}
+        for source, target in sorted(self._builder.edges, key=lambda edge: places.get(edge[1], len(places))):
+            self._plain_targets[source].append(target)
         for node in (START, *self._specs):
             self._connect(node)
         keys = dict(self._keys())
@@ -68,9 +72,8 @@ class _Drawing:
 
     def _connect(self, node: str) -> None:
         before = len(self._ways)
-        for target in (*self._specs, END):
-            if (node, target) in self._builder.edges:
-                self._add(node, target, _Way())
+        for target in self._plain_targets[node]:
+            self._add(node, target, _Way())
         for sources, target in sorted(self._builder.waiting_edges):
             if node in sources:
                 self._add(node, target, _Way("join", f"all of {', '.join(sources)} have run"))

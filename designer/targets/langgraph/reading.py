@@ -205,13 +205,14 @@ def _assignments(parts: list[ast.AST]) -> dict[str, list[ast.expr]]:
 
 def _definition_of(code: CodeType) -> _Definition | None:
     candidates = _definitions_in("".join(linecache.getlines(code.co_filename))).get((code.co_name, code.co_firstlineno))
+    if code.co_name != "<lambda>":
+        return candidates[0] if candidates and len(candidates) == 1 else None
     # Lambdas can share a line, and then only the places of their instructions tell them apart.
     places = {(line, column) for line, _, column, _ in code.co_positions()}
     fitting = [
         each
         for each in candidates or ()
-        if not isinstance(each, ast.Lambda)
-        or any((part.lineno, part.col_offset) in places for part in _own_parts(each) if isinstance(part, ast.expr))
+        if any((part.lineno, part.col_offset) in places for part in _own_parts(each) if isinstance(part, ast.expr))
     ]
     return fitting[0] if len(fitting) == 1 else None
 

@@ -6,7 +6,6 @@ is recorded with it. A step that leaves siblings running is shown with its own w
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from threading import Condition
 from traceback import format_exception
 from typing import Any
 
@@ -35,6 +34,7 @@ from designer.targets.langgraph.checkpoints import (
     plain_writes,
 )
 from designer.targets.langgraph.growing import GrowingLists
+from designer.targets.langgraph.locking import TaskLock
 from designer.targets.langgraph.position import TaskCall, ThreadPosition
 from designer.targets.langgraph.program import END, START, Task, is_only_start
 from designer.targets.langgraph.records import Notes, dict_from, list_of_pairs
@@ -58,7 +58,7 @@ class Recorder:
         admits_start: Callable[[Task], bool],
     ) -> None:
         self.position, self.thread, self.program = position, position.thread, position.program
-        self.lock = Condition()
+        self.lock = TaskLock()
         self.calls: dict[str, Call] = {}
         """Those that have begun and are not yet recorded, by their namespace."""
         self.failures: list[tuple[BaseException, Address, BaseException]] = []

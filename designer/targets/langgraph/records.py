@@ -5,8 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from designer.runs.address import NodePath
-from designer.values.frozen import Frozen, FrozenPart
-from designer.values.tracker import Tracker
+from designer.values.frozen import SHORTEST_SPLICED, Frozen, FrozenPart
+from designer.values.tracker import LONG_TEXT, Tracker
+from designer.values.watch import NUMBERS
+
+_SHORT = SHORTEST_SPLICED // 2
 
 
 def dict_of(*keys_and_pieces: FrozenPart) -> Frozen:
@@ -22,6 +25,28 @@ def dict_from(values: Mapping[str, Frozen]) -> Frozen:
 
 def list_of_pairs(pairs: Iterable[tuple[str, Frozen]]) -> Frozen:
     return Frozen("list", list, tuple([Frozen("tuple", tuple, (key, value.piece)) for key, value in pairs]))
+
+
+def freeze_update(update: object, tracker: Tracker) -> Frozen:
+    """As `Tracker.freeze`. What most nodes return, a few scalars and short lists of them, takes no walk."""
+    if type(update) is not dict or len(update) >= _SHORT:
+        return tracker.freeze(update)
+    parts: list[FrozenPart] = []
+    for key, value in update.items():
+        if type(value) is list and len(value) < _SHORT and _are_bare(key, *value):
+            parts += key, Frozen("list", list, tuple(value))
+        elif _are_bare(key, value):
+            parts += key, value
+        else:
+            return tracker.freeze(update)
+    return Frozen("dict", dict, tuple(parts))
+
+
+def _are_bare(*values: object) -> bool:
+    for value in values:
+        if not (len(value) < LONG_TEXT if type(value) is str else type(value) in NUMBERS):
+            return False
+    return True
 
 
 class Notes:

@@ -14,6 +14,7 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs
 from langgraph.channels import LastValue
 from langgraph.errors import GraphRecursionError
+from langgraph.runtime import RunControl
 from langgraph.types import Command
 
 from designer.debug import commands as do
@@ -150,7 +151,7 @@ class LangGraphTarget(Target):
             except Exception:
                 if input is None or self.position.thread.head == before:
                     raise
-                # The input is recorded, and Start will fail on it again when it is let through.
+                # The input is recorded. If it is at fault, Start will fail on it when it is let through.
 
     def adjust(self, adjustment: Adjustment) -> None:
         position, thread = self.position, self.position.thread
@@ -302,7 +303,7 @@ class LangGraphTarget(Target):
 
     def _invoke(self, invocation: Invocation, input: object) -> None:
         if not self.position.program.needs_loop:
-            invoke = partial(self._graph(invocation).invoke, input, **self._arguments(invocation))
+            invoke = partial(self._graph(invocation).invoke, input, **self._arguments(invocation, input))
             interruptibly(copy_context().run, invoke)
             return
         loop = background_loop()
@@ -315,7 +316,7 @@ class LangGraphTarget(Target):
             running.cancel()
 
     async def _ainvoke(self, invocation: Invocation, input: object) -> None:
-        task = asyncio.ensure_future(self._graph(invocation).ainvoke(input, **self._arguments(invocation)))
+        task = asyncio.ensure_future(self._graph(invocation).ainvoke(input, **self._arguments(invocation, input)))
         self._cancel = partial(task.get_loop().call_soon_threadsafe, task.cancel)
         try:
             await task
@@ -340,7 +341,7 @@ class LangGraphTarget(Target):
     def _config(self) -> RunnableConfig:
         return merge_configs(self.code.config, cast(RunnableConfig, self.settings.config))
 
-    def _arguments(self, invocation: Invocation) -> dict[str, Any]:
+    def _arguments(self, invocation: Invocation, input: object) -> dict[str, Any]:
         config = dict(self.settings.config)
         given = {key: value for key, value in config.get("configurable", {}).items() if key != "checkpoint_id"}
         config["configurable"] = {"thread_id": self.position.history.run_id} | given
@@ -350,7 +351,11 @@ class LangGraphTarget(Target):
             config["max_concurrency"] = self._config().get("max_concurrency") or WORKERS
         config = dict(merge_configs(cast(RunnableConfig, config), {"callbacks": invocation.handlers}))
         # What it would stream or return is read from the checkpoints instead.
-        return {"config": config, "context": self.settings.context, "durability": "sync", "stream_mode": []}
+        arguments = {"config": config, "context": self.settings.context, "durability": "sync", "stream_mode": []}
+        if input is not None:
+            arguments["control"] = control = RunControl()
+            control.request_drain()  # It raises as soon as it has saved the input.
+        return arguments
 
     # Changing
 
