@@ -46,7 +46,7 @@ class Tracker:
             return like if like is not None and is_same else Frozen("scalar", type(value), (), value)
         if like is not None and like.detail is value and like.shape == "held":
             return like
-        if type(value) is tuple and _is_short_and_flat(value):
+        if type(value) is tuple and is_short_and_flat(value):
             return _reuse(like, Frozen("tuple", tuple, value))
         old = _NOTHING if like is None else like.piece
         piece = _Pass(self._records, self._watches).piece(value, old)
@@ -387,8 +387,8 @@ def _short_parts(
     return parts
 
 
-def _is_short_and_flat(items: tuple[object, ...]) -> bool:
-    """Such a tuple is its own parts. A run's bookkeeping is made of these, and is looked at in each turn."""
+def is_short_and_flat(items: tuple[object, ...]) -> bool:
+    """Such items are their own parts. A run's bookkeeping is made of these, and is looked at in each turn."""
     if len(items) >= SHORTEST_SPLICED:
         return False
     return all(len(item) < LONG_TEXT if type(item) is str else type(item) in NUMBERS for item in items)

@@ -6,10 +6,7 @@ from typing import Any
 
 from designer.runs.address import NodePath
 from designer.values.frozen import SHORTEST_SPLICED, Frozen, FrozenPart
-from designer.values.tracker import LONG_TEXT, Tracker
-from designer.values.watch import NUMBERS
-
-_SHORT = SHORTEST_SPLICED // 2
+from designer.values.tracker import Tracker, is_short_and_flat
 
 
 def dict_of(*keys_and_pieces: FrozenPart) -> Frozen:
@@ -29,24 +26,14 @@ def list_of_pairs(pairs: Iterable[tuple[str, Frozen]]) -> Frozen:
 
 def freeze_update(update: object, tracker: Tracker) -> Frozen:
     """As `Tracker.freeze`. What most nodes return, a few scalars and short lists of them, takes no walk."""
-    if type(update) is not dict or len(update) >= _SHORT:
+    if type(update) is not dict or 2 * len(update) >= SHORTEST_SPLICED:
         return tracker.freeze(update)
     parts: list[FrozenPart] = []
     for key, value in update.items():
-        if type(value) is list and len(value) < _SHORT and _are_bare(key, *value):
-            parts += key, Frozen("list", list, tuple(value))
-        elif _are_bare(key, value):
-            parts += key, value
-        else:
+        if not is_short_and_flat((key, *value[:SHORTEST_SPLICED]) if type(value) is list else (key, value)):
             return tracker.freeze(update)
+        parts += key, Frozen("list", list, tuple(value)) if type(value) is list else value
     return Frozen("dict", dict, tuple(parts))
-
-
-def _are_bare(*values: object) -> bool:
-    for value in values:
-        if not (len(value) < LONG_TEXT if type(value) is str else type(value) in NUMBERS):
-            return False
-    return True
 
 
 class Notes:
