@@ -71,4 +71,4 @@ def __getattr__(name: str) -> Any:
 
 
 if "IPython" in sys.modules and sys.modules["IPython"].get_ipython():
-    import_module("designer.source.host").current_host()
+    import_module("designer.host").current_host()

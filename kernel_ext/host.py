@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
 from designer.engine.watching import listen_outside_runs
-from designer.source.host import Cell, Host, Unsubscribe
+from designer.host import Cell, Host, Unsubscribe
 from kernel_ext.capture import capture_output
 from kernel_ext.cell_numbers import number_compiled_cells
 from kernel_ext.evidence import failing_line, running_line

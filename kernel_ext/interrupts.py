@@ -9,7 +9,7 @@ from typing import Any
 from IPython.core.interactiveshell import ExecutionResult
 
 from designer.engine import current_call
-from designer.source.host import Unsubscribe, subscribe
+from designer.host import Unsubscribe, subscribe
 
 
 class Interrupts:

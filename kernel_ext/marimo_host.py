@@ -10,7 +10,7 @@ from marimo._runtime.runner.hooks import Priority
 from marimo._types.ids import CellId_t
 
 from designer.debug.prompts import route_input
-from designer.source.host import Cell, Host
+from designer.host import Cell, Host
 from kernel_ext.capture import capture_output
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from designer.source.host import Cell
+from designer.host import Cell
 
 
 def revise_cells(shell: Any, text_to_run: Callable[[Cell], str]) -> None:

@@ -15,9 +15,9 @@ from designer.editor.workspace.page_text import page_text, retyped
 from designer.editor.workspace.rebuilding import fresh_schema
 from designer.editor.workspace.workspace import Workspace
 from designer.errors import UsageError, choices
+from designer.host import subscribe
 from designer.runs.address import NodePath
 from designer.source import Edit, EditError, RenameNode, RenameStateKey, Source, SourceError, StaleFileError
-from designer.source.host import subscribe
 
 _WATCH_SECONDS = 0.5
 _SAVE_ATTEMPTS = 3

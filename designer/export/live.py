@@ -12,7 +12,7 @@ from designer.export.code.keys import Keys
 from designer.export.code.pieces import cut
 from designer.export.code.script import Script, ScriptCell
 from designer.graph import Graph
-from designer.source.host import Host, current_host
+from designer.host import Host, current_host
 from designer.source.namespace import graph_of
 
 

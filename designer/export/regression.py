@@ -12,7 +12,7 @@ from designer.export.masking import keys_in, lookalikes, masked
 from designer.export.python import Exported, module_name, to_module
 from designer.export.recorded import RecordedRun
 from designer.export.templating import render
-from designer.source.host import current_host
+from designer.host import current_host
 
 
 def to_pytest(debugger: Debugger, module: str | None = None, graph: str | None = None) -> Exported:

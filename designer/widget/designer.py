@@ -22,9 +22,9 @@ from designer.editor.workspace.pending import at_next_run
 from designer.editor.workspace.workspace import workspace_of
 from designer.engine import DiagramSchema
 from designer.errors import UsageError
+from designer.host import Cell, current_host
 from designer.runs.budget import Budget
 from designer.source import Edit, Source, SourceError, parse
-from designer.source.host import Cell, current_host
 from designer.store import Store, open_store
 from designer.widget.frontend import Frontend
 

@@ -9,7 +9,7 @@ from IPython.display import DisplayHandle
 from designer.batch import Results, Row
 from designer.debug import Debugger
 from designer.editor.table import Tabled, TableService, still_table
-from designer.source.host import Cell, current_host
+from designer.host import Cell, current_host
 from designer.widget.designer import Designer
 from designer.widget.frontend import Frontend
 

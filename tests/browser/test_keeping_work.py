@@ -150,7 +150,7 @@ def test_saves_from_outside_while_typing_lose_no_keystroke_and_no_saved_line(ope
 
     # The kernel is held up, so that it hears of the save and of the typing together.
     notebook.evaluate(
-        "from designer.editor.workspace.workspace import workspace_of; from designer.source.host import current_host\n"
+        "from designer.editor.workspace.workspace import workspace_of; from designer.host import current_host\n"
         "(lock := workspace_of(current_host()).lock).acquire()"
     )
     path.write_text(path.read_text().replace("word5", "theirs"), newline="\r\n")

@@ -11,8 +11,8 @@ from designer.editor.workspace.buffers import Buffer
 from designer.editor.workspace.finding import OpenGraphs
 from designer.editor.workspace.graphs import OpenGraph
 from designer.editor.workspace.texts import OpenTexts
+from designer.host import Cell
 from designer.source import AddField, Edit, EditError, RemoveField, RenameStateKey, SourceError, UpdateField, parse
-from designer.source.host import Cell
 from designer.source.namespace import as_schema, class_of, graph_of
 from designer.source.source import blocks_in
 

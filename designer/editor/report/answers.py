@@ -23,12 +23,12 @@ from designer.editor.run.comparing import side_by_side
 from designer.editor.run.conversation_pane import line_view
 from designer.editor.run.status import trail
 from designer.editor.run.timeline_index import TimelineIndex
+from designer.host import current_host
 from designer.runs.address import ROOT, Address
 from designer.runs.comparison import compare
 from designer.runs.conversation import Conversation
 from designer.runs.renames import Renaming
 from designer.runs.view import RunView, take
-from designer.source.host import current_host
 
 _STEPS_AT_EACH_END = 500
 _MOST_MESSAGES = 400

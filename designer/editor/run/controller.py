@@ -21,8 +21,8 @@ from designer.editor.run.stored_runs import StoredRuns
 from designer.editor.run.value_requests import ValueRequests
 from designer.editor.workspace.foreign import ForeignGraph
 from designer.graph.ports import Ports
+from designer.host import Host
 from designer.runs.address import NodePath
-from designer.source.host import Host
 
 _R = TypeVar("_R", bound=PageRequest[Any])
 _MOVES: dict[run.Action, do.Move] = {

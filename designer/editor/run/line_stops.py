@@ -12,7 +12,7 @@ from designer.editor.run.callables import node_callables
 from designer.editor.run.listings import label_of, name_of
 from designer.editor.run.session import Session
 from designer.errors import UsageError
-from designer.source.host import Host
+from designer.host import Host
 
 
 def listed(session: Session) -> LineBreakpoints:

@@ -15,8 +15,8 @@ from designer.editor.protocol.inside import Listing, Listings, ReadSource, Sourc
 from designer.editor.run.callables import node_callables
 from designer.editor.run.session import Session
 from designer.editor.workspace.texts import OpenTexts
+from designer.host import Host
 from designer.runs.address import NodePath
-from designer.source.host import Host
 from designer.values.functions import codes_in
 
 MOST_FUNCTIONS = 60

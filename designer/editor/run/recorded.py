@@ -11,11 +11,11 @@ from designer.editor.run import notes
 from designer.editor.run.node_usage import bill_of
 from designer.editor.run.outline import Group, OutlineRow, step_of
 from designer.editor.run.timeline_index import TimelineIndex
+from designer.host import Host
 from designer.runs.address import Address
 from designer.runs.spending import NOTHING
 from designer.runs.step import Step
 from designer.runs.view import RunView
-from designer.source.host import Host
 
 MOST_KEYS = 200
 

@@ -16,10 +16,10 @@ from designer.editor.run.inputs import Inputs
 from designer.editor.run.node_code import NodeCodes, node_codes, renaming_between
 from designer.editor.run.worker import KernelWorker, Worker
 from designer.errors import UsageError
+from designer.host import Host
 from designer.runs.address import NodePath
 from designer.runs.renames import Renaming
 from designer.runs.step import Step
-from designer.source.host import Host
 from designer.store import ConflictError, RunBusyError
 from designer.store.deferred import DeferredStore
 from designer.targets import open_target, start_target

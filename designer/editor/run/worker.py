@@ -7,7 +7,7 @@ from threading import Thread
 
 from designer.debug import commands as do
 from designer.debug.driver import Driver
-from designer.source.host import Host
+from designer.host import Host
 
 Done = Callable[[], None]
 """Called when an action is over. A failure of the run is the debugger's `error`, and is not raised."""

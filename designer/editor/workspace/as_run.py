@@ -7,9 +7,9 @@ from designer.editor.workspace.finding import OpenGraphs
 from designer.editor.workspace.foreign import ForeignGraph
 from designer.editor.workspace.pending import pending_definitions
 from designer.editor.workspace.rebuilding import is_outdated
+from designer.host import Editing
 from designer.source import Replacement, splice
 from designer.source.document import ParsedText
-from designer.source.host import Editing
 from designer.source.namespace import as_schema
 from designer.source.usage import usage_of
 

@@ -6,9 +6,9 @@ from collections import deque
 from itertools import count
 
 from designer.editor.protocol.document import GraphNotes
+from designer.host import Cell, Host
 from designer.source import EditError, Source, SourceFile, parse
 from designer.source.chats import chat_variable
-from designer.source.host import Cell, Host
 
 _ids = count(1)
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from designer.engine import DiagramSchema
 from designer.graph import Graph
+from designer.host import Cell
 from designer.source import Block
 from designer.source.document import ParsedText
-from designer.source.host import Cell
 from designer.source.names import dotted
 from designer.source.namespace import graph_of, is_a
 from designer.source.sites import links_of

@@ -10,9 +10,9 @@ from designer.editor.workspace.successors import is_left_behind, is_run_again, l
 from designer.editor.workspace.texts import OpenTexts
 from designer.errors import UsageError, listing
 from designer.graph import Graph, Problem
+from designer.host import Cell
 from designer.runs.address import NodePath
 from designer.runs.view import EdgesTaken
-from designer.source.host import Cell
 from designer.targets.describing import describe, renewed
 from designer.targets.description import Description, with_edges_taken
 

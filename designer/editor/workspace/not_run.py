@@ -10,9 +10,9 @@ from designer.editor.workspace.buffers import Buffer, definition_name
 from designer.editor.workspace.captures import names_needed
 from designer.editor.workspace.finding import OpenGraphs
 from designer.editor.workspace.graphs import OpenGraph
+from designer.host import Cell
 from designer.source import SourceError
 from designer.source.document import Function, ParsedText
-from designer.source.host import Cell
 from designer.source.module import Module
 from designer.source.names import free_names
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from designer.debug.functions import functions_behind
 from designer.editor.workspace.texts import OpenTexts
-from designer.source.host import Cell
+from designer.host import Cell
 from designer.values.code import same_code
 
 

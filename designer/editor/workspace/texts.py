@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 
 from designer.editor.workspace.buffers import Buffer, CellBuffer, FileBuffer
+from designer.host import Cell, Host
 from designer.source import Source, SourceError, SourceFile, parse
-from designer.source.host import Cell, Host
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), str(Path(__file__).parents[2]))
 

@@ -11,8 +11,8 @@ from designer.editor.workspace.buffers import CellBuffer, definition_name
 from designer.editor.workspace.drafts import Draft, Drafts
 from designer.editor.workspace.merging import merge
 from designer.editor.workspace.texts import OpenTexts
+from designer.host import Cell
 from designer.source import SourceError, parse
-from designer.source.host import Cell
 
 
 class UnwrittenEdits:

@@ -13,8 +13,8 @@ from designer.editor.workspace.page_text import page_text
 from designer.editor.workspace.rebuilding import expire, is_outdated
 from designer.editor.workspace.texts import OpenTexts
 from designer.editor.workspace.unwritten import UnwrittenEdits
+from designer.host import Cell, Host
 from designer.source import Source, SourceError, SourceFile, StaleFileError
-from designer.source.host import Cell, Host
 
 
 class Workspace:

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from designer.errors import InputError, choices, listing
 from designer.files import StrPath, parse_json, read_text
 from designer.graph import Problem
+from designer.host import Editing
 from designer.source import Block, Source, SourceFile, parse
 from designer.source.document import LINE_END, ParsedText
 from designer.source.errors import MOST_CHARACTERS
-from designer.source.host import Editing
 from designer.source.magics import mask_magics
 from designer.source.module import Module
 from designer.source.usage import names_in, usage_of
