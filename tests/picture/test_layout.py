@@ -7,6 +7,7 @@ import pytest
 
 from designer.errors import UsageError
 from designer.graph import GraphBuilder, Node
+from designer.picture.layout.layered import Planner
 from designer.picture.scene import lay_out
 from designer.picture.svg import to_svg
 from tests.picture.measures import by_dot, collisions, confusions, crossings, lines_of
@@ -217,3 +218,9 @@ def test_two_bindings_between_one_node_and_one_key_do_not_lie_on_each_other():
     read, write = lay_out(graph_of("Start->a a->End State/n->a a->State/n")).bindings
     assert (read.detail, write.detail) == ("State/n → a", "a → State/n")
     assert abs(read.route.middle.x - write.route.middle.x) > 10
+
+
+def test_a_planner_that_is_used_again_gives_the_picture_that_a_new_one_would():
+    planner, support, blank = Planner(), graph_of(SUPPORT), graph_of("", loose=["Start", "End"])
+    for graph, space in product([support, blank], [(2000, 300), (300, 2000), (2000, 300)]):
+        assert lay_out(graph, space=space, planner=planner) == lay_out(graph, space=space)

@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64decode
+from unittest.mock import Mock
 
 import nbformat
 from nbclient import NotebookClient
@@ -10,6 +11,7 @@ from nbconvert import HTMLExporter
 
 from designer import Designer
 from designer.editor.canvas.still import MOST_NODES
+from designer.picture.layout import layered
 from designer.source import RenameNode
 from tests.graphs import chain
 from tests.picture.shapes import Rag
@@ -45,3 +47,14 @@ def test_the_picture_of_a_real_sized_graph_costs_under_100_kb(page_of):
 def test_a_graph_too_large_to_look_at_is_left_out(page_of, calls):
     data, _ = page_of(Designer(chain(calls, *(f"n{n}" for n in range(MOST_NODES))))).widget._repr_mimebundle_()
     assert "image/svg+xml" not in data
+
+
+def test_one_search_for_a_layout_serves_the_picture_the_canvas_and_a_wide_page(page_of, calls, monkeypatch):
+    searches = Mock(wraps=layered._drafts)
+    monkeypatch.setattr(layered, "_drafts", searches)
+    editor = Designer(chain(calls, *(f"n{n}" for n in range(12))))
+    editor._repr_mimebundle_()
+    page = page_of(editor)
+    assert page.topics["CanvasView"]["direction"] == "TB"
+    page.OfferSpace(width=9000, height=700)
+    assert (page.topics["CanvasView"]["direction"], searches.call_count) == ("LR", 1)
