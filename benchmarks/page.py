@@ -1,9 +1,11 @@
 """What the user waits for in JupyterLab, timed in the page from the input event to the frame that shows it."""
 
+from collections.abc import Iterator
 from functools import partial
 from statistics import median
 from typing import Any
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.canvas import Canvas
@@ -21,6 +23,20 @@ ROOT = "document.querySelector('[data-designer]')"
 ON_WIDGET_CHANGE = (
     f"new MutationObserver(look).observe({ROOT}, {{ attributes: true, characterData: true, subtree: true }})"
 )
+
+
+@pytest.fixture
+def idle_labs() -> Iterator[list[Any]]:
+    """The browser tests hand their pages on. Here each measurement has a new one."""
+    labs: list[Any] = []
+    yield labs
+    for tab in labs:
+        tab.page.close()
+
+
+def close(notebook: Any) -> None:
+    notebook.close()
+    notebook.page.close()
 
 
 def tree(nodes: int) -> str:
@@ -112,7 +128,7 @@ def test_first_paint(open_notebook: Any) -> None:
     for cell in [*paints] * 5:
         notebook = with_tree(open_notebook, 300, cell)
         paints[cell].append([first_paint(notebook, 2, 300) for _ in range(2)])
-        notebook.close()
+        close(notebook)
     for when, title in enumerate(["in a new page", "on running the cell again"]):
         ours, theirs = ([times[when] for times in pages] for pages in paints.values())
         report(f"First paint of 300 nodes, {title}", ours)
@@ -129,7 +145,7 @@ def test_opening_an_agent(open_notebook: Any) -> None:
         notebook = open_notebook(PARTS + RAG + EDITOR, run=False)
         notebook.command("notebook:hide-cell-code")
         pages.append([run_until(notebook, 0, is_usable) for _ in range(2)])
-        notebook.close()
+        close(notebook)
     report("From running Rag's cell to a usable editor", [first for first, _ in pages])
     report("  on running the cell again", [again for _, again in pages])
 

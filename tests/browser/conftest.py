@@ -165,6 +165,9 @@ def open_notebook(server, browser_context, idle_labs, request):
     name = re.sub(r"\W+", "_", request.node.name)
 
     def close(notebook, tab, app):
+        if tab.page.is_closed():
+            faults.extend(tab.faults)
+            return
         passed = PASSED in request.node.stash
         with ExitStack() as unless_kept:
             unless_kept.callback(tab.page.close)
