@@ -81,6 +81,10 @@ def give_up_on(trace: Noting) -> None:
             watch.note_the_rest()
 
 
+def is_asking_a_model(trace: Noting) -> bool:
+    return any(watch.trace is trace and watch.unnoted for watch in list(_OPEN))
+
+
 def is_switched_on() -> bool:
     return os.environ.get(SWITCH, "").strip().lower() not in ("0", "false", "no", "off")
 

@@ -316,6 +316,7 @@ class Invocation(ChatModelWatcher):
             if not self._takes(turn):
                 self._stop_inside(self.recorder.owner_of(namespace)[0])
             self.recorder.record_end(TaskCall(self._position, turn.task))
+            self.recorder.lock.notify_all()
 
     def _stop_inside(self, outer: Call | None) -> None:
         if self.standstill is not None:

@@ -10,6 +10,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from designer.debug.target import StopRule
+from designer.engine.watching import is_asking_a_model
+from designer.runs.pauses import running_clock
+from designer.runs.trace import Trace
 from designer.targets.langgraph.gate import Gate
 from designer.targets.langgraph.position import TaskCall
 from designer.targets.langgraph.program import Task
@@ -19,6 +22,8 @@ WORKERS = 32
 """Unless the user sets `max_concurrency`. It is the most that Python gives a pool by default."""
 _PATIENCE_SECONDS = 2.0
 """How long they wait, while no node runs, for a call that a function may never make."""
+_LONGEST_SILENCE_SECONDS = 10.0
+"""How long they wait for a node that asks no model. It may need a lock that a waiting function holds."""
 
 
 class Turn(NamedTuple):
@@ -35,6 +40,7 @@ class Standstill:
         self._recorder, self._position, self._gate, self._rule = recorder, recorder.position, gate, rule
         self._workers, self._is_outdated = workers, is_outdated
         self._waiting: set[Task] = set()
+        self._clock = running_clock()
         self.has_given_up = False
 
     def give_up(self) -> None:
@@ -43,6 +49,7 @@ class Standstill:
 
     def wait_for(self, turn: Turn) -> bool:
         """False if the task must be held back after all."""
+        heard = self._clock()
         while not turn.has_come():
             if self.has_given_up or self._gate.is_shut or self._recorder.is_closed or _is_on_a_loop():
                 self.give_up()
@@ -51,9 +58,12 @@ class Standstill:
             ready = self._position.ready_calls()
             if len(ready) + len(self._position.waiting()) > self._workers:
                 self.give_up()  # Those that wait would leave no worker for the rest.
-            elif all(map(self._waits, ready)):
+            elif all(map(self._waits, ready)) and not self._running():
                 self._go_on()
-            elif not self._recorder.lock.wait(_PATIENCE_SECONDS) and not self._has_running_node():
+                heard = self._clock()
+            elif self._recorder.lock.wait(_PATIENCE_SECONDS) or any(map(is_asking_a_model, self._running())):
+                heard = self._clock()
+            elif not self._running() or self._clock() - heard > _LONGEST_SILENCE_SECONDS:
                 self.give_up()
         return True
 
@@ -61,9 +71,11 @@ class Standstill:
         around = (task.address for task in self._waiting if task.address != call.address)
         return call.task in self._waiting or any(each.covers(call.address) for each in around)
 
-    def _has_running_node(self) -> bool:
-        running = (each.address for each in self._position.running)
-        return any(not any(each.covers(task.address) for task in self._waiting) for each in running)
+    def _running(self) -> list[Trace]:
+        """They are told by namespace, since the graphs that one function calls share an address."""
+        held = {task.namespace for task in self._waiting}
+        calls = self._position.calls.copy()
+        return [call for own, call in calls.items() if not any(each.startswith(own) for each in held)]
 
     def _go_on(self) -> None:
         position = self._position

@@ -1,10 +1,11 @@
 """A function that calls a graph itself waits where it is, while the run stands inside that graph."""
 
+import asyncio
 import gc
 import subprocess
 import sys
 import time
-from threading import Event
+from threading import Barrier, Event, Lock
 from traceback import walk_stack
 
 import pytest
@@ -12,6 +13,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Send
 
 from designer import Debugger
+from designer.targets.langgraph import standstill
 from tests.targets.langgraph.apps import State, chain, finished, line, logging, side_by_side
 
 
@@ -77,6 +79,41 @@ def test_functions_wait_side_by_side_if_there_are_workers_enough(max_concurrency
     dbg.run_to("call.b")
     assert (finished(dbg)["log"], ran.count("a"), ran.count("b")) == (["a", "b"] * 10, 10, 10)
     assert ran.count("before") == starts
+
+
+def test_functions_that_share_a_lock_start_again_and_do_not_hang(monkeypatch):
+    monkeypatch.setattr(standstill, "_PATIENCE_SECONDS", 0.02)
+    monkeypatch.setattr(standstill, "_LONGEST_SILENCE_SECONDS", 0.05)
+    inner, lock, both = line("ab", ran := []), Lock(), Barrier(2)
+
+    def one_at_a_time(state):
+        if not ran:
+            both.wait()
+        with lock:
+            return inner.invoke({})
+
+    dbg = Debugger(side_by_side({"x": one_at_a_time, "y": one_at_a_time}), {})
+    dbg.break_at("x.b")
+    dbg.break_at("y.b")
+    dbg.run()
+    assert dbg.status == "paused"
+    dbg.breakpoints.clear()
+    assert (finished(dbg)["log"], sorted(ran)) == (["a", "b"] * 2, ["a", "a", "b", "b"])
+
+
+def test_a_function_that_gathers_two_calls_waits_through_every_step():
+    inner = line("ab", ran := [])
+
+    async def call(state):
+        ran.append("before")
+        one, other = await asyncio.gather(inner.ainvoke({}), inner.ainvoke({}))
+        return {"log": one["log"] + other["log"]}
+
+    dbg = Debugger(chain({"call": call}), {})
+    dbg.run_to("call.b")
+    while dbg.status == "paused":
+        dbg.step()
+    assert (dbg.output["log"], sorted(ran)) == (["a", "b"] * 2, ["a", "a", "b", "b", "before"])
 
 
 def test_an_async_function_that_blocks_its_loop_starts_again():
