@@ -90,7 +90,8 @@ class Invocation(ChatModelWatcher):
     def handlers(self) -> list[BaseCallbackHandler]:
         if not self._program.needs_loop:
             return [self]
-        before = [] if self.standstill is None else [WaitsForItsTurn(self._wait_before_task, self._wait_before_end)]
+        waits = self._wait_during_rest, self._wait_before_task, self._wait_before_end
+        before = [] if self.standstill is None else [WaitsForItsTurn(*waits)]
         return [*before, self, WaitsForSiblings(self._failing, self.wait_for_siblings)]
 
     def shut(self) -> None:
@@ -360,6 +361,14 @@ class Invocation(ChatModelWatcher):
             level = self._thread.levels.get(namespace)
             is_due = level is not None and self.recorder.is_at_quiet_start(level)
             return self._wait_for(self._turn_of(namespace, level.scope, START) if level and is_due else None)
+
+    def _wait_during_rest(self) -> Wait | None:
+        """A function may go on beside a graph that it has called. The loop is every run's, and must not be blocked."""
+        return self._wait_for_lock if self._position.is_resting else None
+
+    def _wait_for_lock(self) -> None:
+        with self.recorder.lock:
+            pass
 
     def _wait_before_task(self, details: dict[str, Any]) -> Wait | None:
         if self._root is None or not _is_task(details):

@@ -44,12 +44,20 @@ class WaitsForItsTurn(_OfChains):
     """It comes before the invocation's own handler, which then has no need to wait."""
 
     def __init__(
-        self, before_task: Callable[[dict[str, Any]], Wait | None], before_end: Callable[[UUID], Wait | None]
+        self,
+        during_rest: Callable[[], Wait | None],
+        before_task: Callable[[dict[str, Any]], Wait | None],
+        before_end: Callable[[UUID], Wait | None],
     ) -> None:
-        self._before_task, self._before_end = before_task, before_end
+        self._during_rest, self._before_task, self._before_end = during_rest, before_task, before_end
 
     async def on_chain_start(self, serialized: Any, inputs: Any, **details: Any) -> None:
+        await off_the_loop(self._during_rest())
         await off_the_loop(self._before_task(details))
 
     async def on_chain_end(self, outputs: Any, *, run_id: UUID, **details: Any) -> None:
+        await off_the_loop(self._during_rest())
         await off_the_loop(self._before_end(run_id))
+
+    async def on_chain_error(self, error: BaseException, **details: Any) -> None:
+        await off_the_loop(self._during_rest())

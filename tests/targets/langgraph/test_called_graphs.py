@@ -116,6 +116,26 @@ def test_a_function_that_gathers_two_calls_waits_through_every_step():
     assert (dbg.output["log"], sorted(ran)) == (["a", "b"] * 2, ["a", "a", "b", "b", "before"])
 
 
+def test_a_call_that_begins_while_the_run_stands_does_not_hold_up_other_runs():
+    inner, may_call, is_calling = line("ab", ran := []), Event(), Event()
+
+    async def later():
+        await asyncio.to_thread(may_call.wait)
+        is_calling.set()
+        return await inner.ainvoke({})
+
+    async def call(state):
+        one, other = await asyncio.gather(inner.ainvoke({}), later())
+        return {"log": one["log"] + other["log"]}
+
+    dbg = Debugger(chain({"call": call}), {})
+    dbg.run_to("call.b")
+    may_call.set()
+    is_calling.wait()
+    assert finished(Debugger(line("xyz", []), {}, use_async=True))["log"] == ["x", "y", "z"]
+    assert (finished(dbg)["log"], sorted(ran)) == (["a", "b"] * 2, ["a", "a", "b", "b"])
+
+
 def test_an_async_function_that_blocks_its_loop_starts_again():
     inner = line("ab", ran := [])
 
