@@ -96,6 +96,10 @@ class Host:
         """The cell whose code was compiled under this name."""
         return None
 
+    def is_notebook_file(self, path: Path) -> bool:
+        """Whether this Python file holds the cells of the running notebook, which only its host may write."""
+        return False
+
     def name_code(self, cell: Cell) -> str:
         """A name to compile a cell's text under, by which tracebacks and `inspect` find that text."""
         return "<cell>"

@@ -1,6 +1,7 @@
 """A marimo kernel as the host. marimo has no public way to its cells or to their runs, so this uses its own."""
 
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 from marimo._ast.compiler import cache, cell_id_from_filename, get_filename
@@ -40,6 +41,11 @@ class MarimoHost(Host):
 
     def cell_of(self, filename: str) -> Cell | None:
         return self._last_run(cell_id_from_filename(filename))
+
+    def is_notebook_file(self, path: Path) -> bool:
+        """`marimo run` compiles the cells under the name of this file, where `marimo edit` gives each its own."""
+        own = self._kernel.app_metadata.filename
+        return own is not None and Path(own).resolve() == path.resolve()
 
     def name_code(self, cell: Cell) -> str:
         self._names_given += 1

@@ -65,6 +65,8 @@ class OpenTexts:
     def of_file(self, path: str | os.PathLike[str], module: ModuleType | None = None) -> FileBuffer:
         """With `module`, the file as that imported module. Without, as one that the editor runs by itself."""
         file = SourceFile.read(Path(path).expanduser().absolute())
+        if self.host.is_notebook_file(file.path):
+            raise SourceError(f"{file.path.name} is this notebook. To edit a graph of its own, use Designer(graph).")
         for buffer in self.files:
             if buffer.file.path == file.path and buffer.is_standalone == (module is None):
                 return buffer
