@@ -7,7 +7,7 @@ from designer.engine.asking import Asked, Inquiry
 from designer.engine.calling import after, failure
 from designer.engine.catching import carried_by, find_handler, is_of, is_recoverable, note_handled
 from designer.engine.drive import Drive
-from designer.engine.errors import Cancelled, NodeError, ShippingError
+from designer.engine.errors import Cancelled, NodeError
 from designer.engine.parallel.pools import Outcome
 from designer.engine.questions import close_questions, waiting_questions
 from designer.engine.tasks import Task
@@ -32,7 +32,7 @@ def try_again_or_raise(machine: "Machine", drive: Drive, task: Task, trace: Trac
         machine.cost_limit.stopped.append(task)
         return
     failures, node, was_fallback = len(trace.failed_attempts) + 1, task.node.declared, bool(trace.handled_errors)
-    has_retry = failures <= (node.policy.retries or 0) and not was_fallback and not isinstance(cause, ShippingError)
+    has_retry = failures <= (node.policy.retries or 0) and not was_fallback and is_recoverable(cause)
     if has_retry and isinstance(cause, Exception) and is_of(cause, node.retry_on or Exception):
         trace.note("attempt", describe(cause))
         _undo_to_go_on(machine, task, trace)

@@ -361,6 +361,13 @@ def test_ctrl_c_and_a_replay_miss_are_never_caught():
                 schema().run_all("cats")
 
 
+def test_a_replay_miss_is_not_retried():
+    calls = []
+    with pytest.raises(NodeError, match="no such request"):
+        search(lambda query: calls.append(query) or raises(ReplayMiss("no such request"))(), retries=2)().run_all("a")
+    assert calls == ["a"]
+
+
 def test_the_cost_limit_is_never_caught(openai_server, monkeypatch):
     monkeypatch.setitem(PRICES, "m", (10_000, 0))
     openai_server.will("1", "2")
