@@ -47,6 +47,10 @@ class Stream(_Reading, Generator[Event, None, None]):
         self._leave()
         return self._events.throw(*error)
 
+    def close(self) -> None:
+        self._leave()
+        self._events.close()
+
 
 class AsyncStream(_Reading, AsyncGenerator[Event, None]):
     def __init__(self, machine: Machine, events: AsyncGenerator[Event, None]) -> None:
@@ -60,3 +64,7 @@ class AsyncStream(_Reading, AsyncGenerator[Event, None]):
     async def athrow(self, *error: Any) -> Event:
         self._leave()
         return await self._events.athrow(*error)
+
+    async def aclose(self) -> None:
+        self._leave()
+        await self._events.aclose()

@@ -98,6 +98,23 @@ def test_a_stream_that_is_still_held_gives_way_to_its_own_instance(store):
     assert reopened(run).finished
 
 
+def test_closing_a_stream_that_has_ended_or_is_closed_does_nothing(store, calls):
+    async def main():
+        run.start("")
+        events = run.astream()
+        assert [event async for event in events][-1].node == "End"
+        await events.aclose()
+        await events.aclose()
+
+    run = chain(calls, "a").create(store)
+    asyncio.run(main())
+    run.start("")
+    assert list(events := run.stream())[-1].node == "End"
+    events.close()
+    events.close()
+    assert reopened(run).finished and calls == {"a": 2}
+
+
 def test_the_abandoned_turn_can_go_on_and_repeats_no_finished_call(store, calls):
     run = chain(calls, "a", "b").create(store)
     run.start("")

@@ -1,6 +1,7 @@
 """The manual's own service, on two uvicorn workers. Each has a port, so that a test can choose between them."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -52,15 +53,20 @@ def folder(tmp_path_factory):
 def workers(folder):
     (folder / "service.py").write_text(samples_of(ROOT / "docs/service.md")[0] + AWKWARD)
     with ExitStack() as stack:
-        urls = []
+        urls, log = [], stack.enter_context((folder / "log").open("a"))
         for _ in range(2):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=512))
             options = ["--app-dir", str(ROOT), "--fd", str(listener.fileno()), "--log-level", "warning"]
             command = [sys.executable, "-m", "uvicorn", "service:app", *options]
-            worker = stack.enter_context(subprocess.Popen(command, cwd=folder, pass_fds=[listener.fileno()]))
+            worker = stack.enter_context(
+                subprocess.Popen(command, cwd=folder, pass_fds=[listener.fileno()], stderr=log)
+            )
             stack.callback(worker.kill)
             urls.append(f"http://127.0.0.1:{listener.getsockname()[1]}/chats/")
         yield urls
+    # A fault after a response has ended shows nowhere else. One test makes a node divide by zero.
+    faults = re.findall(r"^[\w.]*(?:Error|Warning|Exception)\b.*", (folder / "log").read_text(), re.MULTILINE)
+    assert [each for each in faults if "ZeroDivisionError" not in each] == []
 
 
 def post(url, **message):
