@@ -11,7 +11,7 @@ from typing import Literal
 from urllib.request import urlopen
 
 import pytest
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from pydantic import BaseModel
 
 from designer import Debugger
@@ -23,15 +23,16 @@ from tests.graphs import single
 from tests.programs import program
 
 HERE = Path(__file__).with_name("local_model")
+MODEL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 pytestmark = [pytest.mark.timeout(600), pytest.mark.xdist_group("llama")]
 
 
 def converted_model():
     path = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "designer-tests", "smol.gguf")
     if not path.exists():
-        files = ["config.json", "tokenizer*.json", "special_tokens_map.json", "merges.txt", "model.safetensors"]
-        weights = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        weights = path.with_suffix("")
+        for name in MODEL_FILES:
+            hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", name, local_dir=weights)
         draft = path.with_suffix(f".{os.getpid()}")
         subprocess.run([sys.executable, HERE / "to_gguf.py", weights, draft], check=True)
         draft.replace(path)
