@@ -109,7 +109,8 @@ def test_closing_a_stream_that_has_ended_or_is_closed_does_nothing(store, calls)
     run = chain(calls, "a").create(store)
     asyncio.run(main())
     run.start("")
-    assert list(events := run.stream())[-1].node == "End"
+    events = run.stream()
+    assert list(events)[-1].node == "End"
     events.close()
     events.close()
     assert reopened(run).finished and calls == {"a": 2}
