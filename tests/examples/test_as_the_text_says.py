@@ -204,6 +204,8 @@ REPLIES = {
     ],
     "7-debugging": ["$24.99"],
     "8-export": [{"choice": "billing"}] * 2,
+    "10-experiments": ["billing"] * 60,
+    "find_the_bug": [{"value": False}, {"choice": "refunds"}, {"value": ["Espresso machine for $1,249.00"]}],
     "deep-research": [
         {"topics": ["Mercury", "Jaguar"]},
         *[{"note": "", "meanings": ["Mercury (planet)", "Jaguar (car)"]}] * 2,
@@ -227,7 +229,9 @@ REPLIES = {
 @pytest.mark.parametrize("name", [name for name, path in EXAMPLES.items() if "# MODEL = " in path.read_text()])
 def test_uncommenting_the_model_line_asks_a_server(name, read, openai_server):
     openai_server.will(*REPLIES[name])
-    read(name, change=lambda text: re.sub(r"^# (?=MODEL = )", "", text, flags=re.MULTILINE))
+    reader = read(name, change=lambda text: re.sub(r"^# (?=MODEL = )", "", text, flags=re.MULTILINE))
+    if name == "find_the_bug":  # Its cells leave the running to the reader.
+        assert reader.press("run") == ("failed", "add_up")
     assert [request["model"] for request in openai_server.requests] == ["gpt-4o-mini"] * len(REPLIES[name])
 
 

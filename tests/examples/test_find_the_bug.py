@@ -18,7 +18,7 @@ def test_the_planted_bug_is_found_in_a_local_and_fixed_with_no_model_call_repeat
     assert reader.answer("yes") == ("finished", None)
     assert reader.debugger.output == "Sorry for the trouble. We have refunded $1,273.00. Kind regards, the shop"
 
-    asked = reader.run(reader.cell_with("MODEL.requests")).splitlines()
+    asked = reader.run(reader.cell_with("for request in")).splitlines()
     assert [task.split()[0] for task in asked] == ["Is", "Pick", "List", "Tell", "Is", "Tell", "Is"]
 
 
