@@ -1,6 +1,6 @@
 """Where one move of the debugger stops."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -72,7 +72,7 @@ class Stepper:
         self._first, self._takes = reach
         self._only_opened: set[NodePath] = set()
         """Batches beyond the move's reach, which it goes into so as to stop at an item."""
-        self._visits = Counter(run.visits)
+        self._visits = defaultdict(int, run.visits)
         self._names = names
         self._steps_left = self._step_limit = step_limit
         self._model_calls = 0
@@ -101,16 +101,16 @@ class Stepper:
         return address == self._first or self._takes(address)
 
     def admits(self, call: NextCall) -> bool:
-        address = call.address
+        path = (address := call.address).path
         if self._changed:
             self._report(self._change_hit(None, None))
         if self.stop is None and self._reports.waiting:
             self._report(self._waiting_hit(address))
-        if self.stop is None and address not in self._reports.shown:
+        if self.stop is None and self._breakpoints and address not in self._reports.shown:
             self._report(self._hit_before(call))
-        if self.stop is None and not (self.reaches(address) and address.path not in self._only_opened):
+        if self.stop is None and not (self.reaches(address) and path not in self._only_opened):
             if call.is_plumbing:
-                self._only_opened.add(address.path)
+                self._only_opened.add(path)
             else:
                 self.stop = Stop("step", f"Paused before {address}")
         if self.stop is None and self._steps_left == 0:
@@ -126,7 +126,6 @@ class Stepper:
             self._first = None
         self._reports.shown.discard(address)
         if not call.is_batch:
-            path = address.path
             self._reports.open_visits[address] = self._visits[path] = self._visits[path] + 1
             if self._steps_left is not None:
                 self._steps_left -= 1
@@ -161,8 +160,7 @@ class Stepper:
         return next((waiting.pop(at) for at, hit in enumerate(waiting) if hit.holds_up(call)), None)
 
     def _hit_before(self, call: NextCall) -> Hit | None:
-        # A batch's breakpoint is for each of its calls, where the item is known.
-        if not self._breakpoints or call.is_batch:
+        if call.is_batch:  # Its breakpoint is for each of its calls, where the item is known.
             return None
         address = call.address
         visit = self._visits[address.path] + 1

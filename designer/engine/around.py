@@ -10,19 +10,16 @@ from typing import Any
 
 from designer.engine.watching import Watch
 from designer.interrupts import interruptibly
-from designer.runs.address import Address
 from designer.runs.requests import setting
 from designer.runs.trace import Trace
 
 CallWrapper = Callable[[Trace], AbstractContextManager[object]]
-ConditionWrapper = Callable[[Address], AbstractContextManager[object]]
 
 ATTACHED: ContextVar[tuple[CallWrapper, ...]] = ContextVar("designer_call_wrappers", default=())
 CURRENT_CALL: ContextVar[Trace | None] = ContextVar("designer_current_call", default=None)
-AROUND_CONDITION: ContextVar[ConditionWrapper | None] = ContextVar("designer_condition_wrapper", default=None)
 
-# Python is slow to call a method of an imported name, and each step asks these.
-attached_wrappers, condition_wrapper = ATTACHED.get, AROUND_CONDITION.get
+# Python is slow to call a method of an imported name, and each step asks this.
+attached_wrappers = ATTACHED.get
 
 # Looking these up is quicker than asking each output whether it is awaitable.
 NEVER_AWAITABLE = frozenset({int, str, dict, list, bool, float, tuple, type(None)})
@@ -45,11 +42,6 @@ def around_call(wrapper: CallWrapper) -> Iterator[None]:
         yield
 
 
-def around_condition(wrapper: ConditionWrapper) -> AbstractContextManager[None]:
-    """Put ``with wrapper(address):`` around each condition. The address is that of the call whose output it tests."""
-    return setting(AROUND_CONDITION, wrapper)
-
-
 def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False) -> Callable[[], object]:
     """The work with what is attached around it. If nothing is, the work itself."""
     return partial(call_within, wrappers, trace, work, is_async) if (wrappers := ATTACHED.get()) else work
@@ -57,12 +49,11 @@ def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False)
 
 def call_within(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object], is_async: bool) -> object:
     """What is attached to a run does not pass on to the runs that its nodes make."""
-    attached, around_conditions = ATTACHED.set(()), AROUND_CONDITION.set(None)
+    attached = ATTACHED.set(())
     try:
         # Calling an async function runs none of its code.
         output: Any = work() if is_async else _nested(wrappers, trace, work)
     finally:
-        AROUND_CONDITION.reset(around_conditions)
         ATTACHED.reset(attached)
     return _WrappedAwaitable(output, partial(_entered, wrappers, trace)) if is_awaitable(output) else output
 
@@ -108,7 +99,6 @@ def _nested(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], 
 def _entered(wrappers: tuple[CallWrapper, ...], trace: Trace) -> ExitStack:
     with ExitStack() as stack:
         stack.callback(ATTACHED.reset, ATTACHED.set(()))
-        stack.callback(AROUND_CONDITION.reset, AROUND_CONDITION.set(None))
         for wrapper in wrappers:
             stack.enter_context(wrapper(trace))
         return stack.pop_all()

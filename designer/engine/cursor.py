@@ -6,7 +6,7 @@ one edge and starts on any arrival. No node is called here: that is the machine'
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from heapq import heapify, heappush
 from itertools import chain, product
 from typing import Any
@@ -55,6 +55,8 @@ class Cursor:
         self.on_ready: Callable[[Task], None] | None = None
         self.on_finish: Callable[[Task], None] | None = None
         """Hears of a task whose call or nested graph has given its output."""
+        self.around_condition: Callable[[Address], AbstractContextManager[object]] | None = None
+        """Goes around each condition. The address is that of the call whose output it tests."""
         self.is_over = False
         self._promotions = 0
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
-from designer.engine.around import condition_wrapper
 from designer.engine.asking import Inquiry
 from designer.engine.errors import PortError, RouteError
 from designer.engine.instance import Callee, Instance
@@ -153,7 +152,7 @@ class Task:
 
     def passes(self, test: ConditionPlan, cursor: "Cursor") -> bool:
         try:
-            if (around := condition_wrapper()) is None:
+            if (around := cursor.around_condition) is None:
                 result = test.call(self.output, cursor.context(self)) if test.wants_context else test.call(self.output)
             else:
                 given = (self.output, cursor.context(self)) if test.wants_context else (self.output,)

@@ -6,7 +6,7 @@ from contextlib import aclosing, contextmanager
 from designer.debug import commands as do
 from designer.debug.target import Adjustment, NextCall, ReloadError, StopRule, TakeFirst, Target, ToBranch, way_on
 from designer.engine import Diagram, DiagramSchema, Hook, ResumeError, RunError
-from designer.engine.around import around_call, around_condition
+from designer.engine.around import around_call
 from designer.engine.cursor import Cursor
 from designer.engine.machine import Machine
 from designer.engine.parallel.pools import Pool
@@ -144,13 +144,17 @@ class EngineTarget(Target, Hook):
         machine = self.position.diagram.machine
         assert machine is not None
         machine.on_note = lambda trace, *_: self.before_step(trace)
-        self.position.error, around = None, rule.around_code
+        self.position.error = None
+        around = machine.cursor.around_condition = rule.around_code
         try:
-            with around_call(lambda trace: around(trace.address, trace.note)), around_condition(around):
+            with around_call(lambda trace: around(trace.address, trace.note)):
                 yield machine
         except Exception as error:
             self._fail(error)
             raise
+        finally:
+            if machine.cursor.around_condition is around:  # An abandoned advance may end during a later one.
+                machine.cursor.around_condition = None
 
     def _fail(self, error: BaseException) -> None:
         self.position.error = error
