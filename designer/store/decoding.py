@@ -51,10 +51,6 @@ class Unsaved:
     type_name: str
 
 
-class _Missing(Exception):
-    """Something that a value needs is not in this process."""
-
-
 class Decoder:
     """Decodes the pieces of one log, and tells its numbering of them so that they are not written again."""
 
@@ -77,7 +73,7 @@ class Decoder:
     def decode(self, ref: Ref, subject: str) -> Frozen:
         try:
             return Frozen.of(self._ref(ref))
-        except (_Missing, LoadError) as missing:
+        except LoadError as missing:
             raise LoadError(f"Cannot load {subject}: {missing}") from missing.__cause__
         except StoreError:
             raise
@@ -191,12 +187,12 @@ class Decoder:
             module, _, bare = name.partition(":")
             if cls is None:
                 where = "Run the cell or code that defines it" if module == "__main__" else f"Import {module!r}"
-                raise _Missing(
+                raise LoadError(
                     f"it holds a {bare}, and that class is not loaded. {where} first, "
                     "or mention the class in the state's annotations."
                 )
             if not _IS_A[kind](cls):
-                raise _Missing(f"it holds the {kind} {bare}, but {module}.{bare} is not a {kind} now.")
+                raise LoadError(f"it holds the {kind} {bare}, but {module}.{bare} is not a {kind} now.")
             self._found[name, kind] = cls
         return self._found[name, kind]
 
@@ -218,7 +214,7 @@ class Decoder:
         if issubclass(cls, Flag):
             return flag_from(cls, names, rest)
         if len(members) != 1 or rest:
-            raise _Missing(f"it holds a combination of {cls.__name__}, and that enum is not a Flag now.")
+            raise LoadError(f"it holds a combination of {cls.__name__}, and that enum is not a Flag now.")
         return members[0]
 
     @staticmethod
@@ -226,7 +222,7 @@ class Decoder:
         if issubclass(cls, Flag) and type(saved) is int:
             return cls(saved)
         if saved not in cls.__members__:
-            raise _Missing(f"it holds {cls.__name__}.{saved}, and the enum has no such member now.")
+            raise LoadError(f"it holds {cls.__name__}.{saved}, and the enum has no such member now.")
         return cls.__members__[saved]
 
 
@@ -238,7 +234,7 @@ def _guessed_layout(cls: Any, parts: tuple[FrozenPart, ...], extras: Sequence[st
         if len(parts) < len(now) and cls.__module__.startswith("designer."):
             return to_json(dict.fromkeys([*now][: len(parts)]))
         if len(parts) != len(now):
-            raise _Missing(f"it holds a {cls.__name__} of {len(parts)} fields; the class has {len(now)}.")
+            raise LoadError(f"it holds a {cls.__name__} of {len(parts)} fields; the class has {len(now)}.")
         return layout_text(cls)
     names = [name for name in parts[::2] if name in now or not (name in extras or name.startswith("_"))]
     lacks_none = now.keys() - hidden_names(cls) <= set(names)
@@ -252,9 +248,9 @@ def _library_class(name: str) -> type:
     try:
         cls = class_named(name)
     except ImportError as error:
-        raise _Missing(f"it holds a {name}, and that library cannot be imported ({error}). Install it.") from None
+        raise LoadError(f"it holds a {name}, and that library cannot be imported ({error}). Install it.") from None
     if cls is None:
-        raise _Missing(f"it holds a {name}, which the installed release of that library does not have.")
+        raise LoadError(f"it holds a {name}, which the installed release of that library does not have.")
     return cls
 
 
@@ -265,7 +261,7 @@ def _array(kind: str, layout: Any, data: bytes | Frozen) -> Frozen:
         return Frozen("array", bytearray, (data,))
     numpy = sys.modules.get("numpy")
     if numpy is None:
-        raise _Missing("it holds a numpy value, and numpy is not loaded. Import 'numpy' first.")
+        raise LoadError("it holds a numpy value, and numpy is not loaded. Import 'numpy' first.")
     cls = numpy.ndarray if kind == "ndarray" else numpy.dtype(layout[0]).type
     return Frozen("array", cls, (data,), (layout[0], tuple(layout[1])))
 
