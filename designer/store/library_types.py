@@ -21,10 +21,6 @@ LIBRARY_TYPES = {
 }
 
 
-def name_of(cls: type) -> str:
-    return f"{cls.__module__}:{cls.__qualname__}"
-
-
 def rebuilt(name: str, data: object) -> object:
     """A process that has not loaded the library gets the plain data."""
     module, _, attribute = name.partition(":")

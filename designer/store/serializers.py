@@ -14,9 +14,9 @@ from designer.store.decoding import Decoder
 from designer.store.encoding import Encoder, Numbering, Refusal
 from designer.store.errors import FormatError, LoadError
 from designer.store.format import check_format
-from designer.store.library_types import LIBRARY_TYPES, name_of, rebuilt
+from designer.store.library_types import LIBRARY_TYPES, rebuilt
 from designer.store.tags import CONTAINER_TAGS
-from designer.values.classes import Classes, present_name
+from designer.values.classes import Classes, name_of, present_name
 from designer.values.fitting import Fit, hidden_names
 from designer.values.frozen import Frozen
 from designer.values.shapes import shape_of
