@@ -2,6 +2,7 @@
 
 import os
 import re
+from typing import Any
 
 from designer.errors import UsageError
 from designer.store.base import Store
@@ -34,3 +35,8 @@ def open_store(
     raise UsageError(
         f"There is no store for {scheme}:// URLs. Give a file's path, sqlite:///FILE or redis://HOST:PORT."
     )
+
+
+def opened(store: Any) -> Any:
+    """Open a path or a URL. Anything else is left for `History` to take or refuse."""
+    return open_store(store) if isinstance(store, str | os.PathLike) else store

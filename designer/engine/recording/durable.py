@@ -1,6 +1,5 @@
 """Attach an instance to a store, and take exact snapshots with a serializer."""
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,8 @@ from designer.engine.recording.slots import (
 )
 from designer.runs.errors import ResumeError
 from designer.runs.stored import Slot
-from designer.store import ConflictError, History, RunExistsError, open_store
+from designer.store import ConflictError, History, RunExistsError
+from designer.store.opening import opened
 from designer.values.collector import collector_paused
 from designer.values.fitting import Fit, OnMisfit, is_empty
 from designer.values.sharing import rejoin
@@ -37,7 +37,7 @@ SNAPSHOT_FORMAT = 1
 
 def create_run(diagram: "Diagram", store: Any, *, resume: bool) -> None:
     """With no store, the history is in memory only and takes any value."""
-    store, schema = _opened(store), diagram.schema
+    store, schema = opened(store), diagram.schema
     schema.validate()
     try:
         history = History.create(store, diagram.run_id, diagram.partition, schema.name, schema.state_classes())
@@ -52,8 +52,7 @@ def create_run(diagram: "Diagram", store: Any, *, resume: bool) -> None:
 def resume_run(
     diagram: "Diagram", store: Any, version: int | None, state: Supplied, on_misfit: OnMisfit = "refuse"
 ) -> None:
-    store = _opened(store)
-    history = History.open(store, diagram.run_id, diagram.partition, diagram.schema.state_classes())
+    history = History.open(opened(store), diagram.run_id, diagram.partition, diagram.schema.state_classes())
     recorder = diagram.recorder = Recorder(diagram, history)
     if not len(history):  # Its process died before the first version, or is about to save it.
         try:
@@ -85,7 +84,7 @@ def _save_first_version(diagram: "Diagram", history: History) -> None:
 
 def dump_exact(diagram: "Diagram", serializer: Any) -> object:
     """All that a store would keep of this moment, the cursor included."""
-    cursor = None if diagram.machine is None else diagram.machine.cursor
+    cursor = diagram.cursor
     slots: dict[Slot, object] = {}
     for scope, instance in instances(diagram, cursor):
         nodes = [node_slot(scope, instance, name) for name in instance.own_nodes if instance.callees[name].is_stateful]
@@ -129,7 +128,3 @@ def load_exact(diagram: "Diagram", saved: object, serializer: Any, fit: Fit) -> 
         recorder.secrets.note_all(diagram, cursor)
         recorder.capture.all_tasks(cursor)
     return diagram.run_id
-
-
-def _opened(store: Any) -> Any:
-    return open_store(store) if isinstance(store, str | os.PathLike) else store

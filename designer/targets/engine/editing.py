@@ -25,7 +25,7 @@ def replace_state(diagram: Diagram, scope: Address, key: str, value: object) -> 
         assign(state, {key: copy_containers(validated(value, stored_values(state).get(key)))})
         return [key]
 
-    instance = dict(instances(diagram, diagram.machine.cursor if diagram.machine else None)).get(scope)
+    instance = dict(instances(diagram, diagram.cursor)).get(scope)
     if instance is None:
         raise UsageError(
             f"The graph at {'.'.join(scope.path)!r} gets a new state for each call, and no call is under way."

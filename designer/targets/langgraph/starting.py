@@ -9,7 +9,8 @@ from designer.debug import commands as do
 from designer.debug.target import ReloadError
 from designer.errors import UsageError
 from designer.runs.question import question_meant
-from designer.store import History, open_store
+from designer.store import History
+from designer.store.opening import opened
 from designer.targets.langgraph.program import Program
 from designer.targets.langgraph.target import LangGraphTarget, settings_from
 from designer.targets.langgraph.thread import Thread
@@ -40,7 +41,7 @@ def start(
             )
         LangGraphTarget.check_input(input)
     name = program.compiled.get_name()
-    history = History.create(_opened(store), run_id or os.urandom(16).hex(), partition, name, program.hints)
+    history = History.create(opened(store), run_id or os.urandom(16).hex(), partition, name, program.hints)
     target = LangGraphTarget(program, Thread(history), settings, max_cost)
     target.first_input = copy_value(input)
     with history.ownership.held():
@@ -66,7 +67,7 @@ def reopen(
     **options: Any,
 ) -> LangGraphTarget:
     program, settings = Program(code), settings_from(**options)
-    history = History.open(_opened(store), run_id, partition, program.hints)
+    history = History.open(opened(store), run_id, partition, program.hints)
     head = history.latest if version is None else history[version]
     if head is None or not any(slot[0] == "checkpoint" for slot in history.keys_at(head.number)):
         raise UsageError(f"The run {run_id!r} is of {history.graph!r}, and was not made by a LangGraph graph.")
@@ -86,7 +87,3 @@ def _answer(target: LangGraphTarget, resume: object) -> None:
     answers = resume if isinstance(resume, dict) and is_by_id else {question_meant(waiting, None).id: resume}
     for question, value in answers.items():
         target.adjust(do.Respond(value, question=question))
-
-
-def _opened(store: Any) -> Any:
-    return open_store(store) if isinstance(store, str | os.PathLike) else store
