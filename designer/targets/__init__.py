@@ -1,7 +1,6 @@
 """What can be debugged. This is the one place that chooses a kind of `Target` for what the user gave."""
 
-from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from designer.debug.target import Target
 from designer.engine import DiagramSchema
@@ -16,14 +15,6 @@ from designer.targets.rows import RowMaker
 from designer.values.copying import copy_value
 
 
-class _Library(Protocol):
-    @property
-    def start(self) -> Callable[..., Target]: ...
-
-    @property
-    def reopen(self) -> Callable[..., Target]: ...
-
-
 @uninterrupted
 def start_target(code: object, input: object, state: Any, store: Any, **options: Any) -> Target:
     """A new run, before its first call."""
@@ -35,7 +26,10 @@ def start_target(code: object, input: object, state: Any, store: Any, **options:
         return EngineTarget(diagram)
     if isinstance(code, Target):
         return code
-    return _library_of(code).start(code, input, store, state=state, **options)
+    _require_langgraph(code)
+    from designer.targets.langgraph.starting import start
+
+    return start(code, input, store, state=state, **options)
 
 
 def open_target(
@@ -50,7 +44,10 @@ def open_target(
 ) -> Target:
     """A stored run, where it last was. If it no longer fits the code, it can be looked at and does not go on."""
     if not isinstance(code, DiagramSchema):
-        return _library_of(code).reopen(code, store, run_id, partition, version, state=state, **options)
+        _require_langgraph(code)
+        from designer.targets.langgraph.starting import reopen
+
+        return reopen(code, store, run_id, partition, version, state=state, **options)
     diagram = code.create(None, run_id, partition, **options)
     resume_run(diagram, store, version, state, "accept" if accept_changes else "look")
     return EngineTarget(diagram, is_reopened=True)
@@ -60,17 +57,14 @@ def rows_of(code: object, state: Any, options: dict[str, Any]) -> RowMaker:
     """A bad option is raised here, as the caller's mistake and not a failure of every row."""
     if isinstance(code, DiagramSchema):
         return EngineRows(code.current(), state, options)
-    _library_of(code, "run_many")
+    _require_langgraph(code, "run_many")
     from designer.targets.langgraph.rows import LangGraphRows
 
     return LangGraphRows(code, state=state, **options)
 
 
-def _library_of(code: object, taker: str = "Debugger") -> _Library:
+def _require_langgraph(code: object, taker: str = "Debugger") -> None:
     """No library is imported for a value that cannot be its own."""
     if not (is_langgraph(code) or is_langgraph(getattr(code, "bound", None))):
         wanted = "a compiled LangGraph graph, or the schema that `with Define(...) as Schema` binds"
         raise UsageError(f"{taker} takes {wanted}, not {code!r}.")
-    from designer.targets.langgraph import starting
-
-    return starting

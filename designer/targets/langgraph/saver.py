@@ -1,7 +1,7 @@
 """The checkpointer that LangGraph is given in place of the user's. It only passes things on."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -14,26 +14,19 @@ from langgraph.checkpoint.base import (
 
 from designer.targets.langgraph.checkpoints import Write
 from designer.targets.langgraph.off_the_loop import Wait, off_the_loop
+from designer.targets.langgraph.recorder import Recorder
 from designer.targets.langgraph.saving_in_place import save_in_place
 
 
-class Keeper(Protocol):
-    def latest(self, namespace: str, thread_id: object) -> CheckpointTuple | None: ...
-
-    def keep_checkpoint(self, namespace: str, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None: ...
-
-    def keep_writes(self, namespace: str, checkpoint_id: str, task_id: str, writes: Sequence[Write]) -> None: ...
-
-
 class Saver(BaseCheckpointSaver[int]):
-    def __init__(self, keeper: Keeper, wait_before_checkpoint: Callable[[str], Wait | None]) -> None:
+    def __init__(self, recorder: Recorder, wait_before_checkpoint: Callable[[str], Wait | None]) -> None:
         super().__init__()
         save_in_place(Saver)
-        self._keeper, self._wait_before_checkpoint = keeper, wait_before_checkpoint
+        self._recorder, self._wait_before_checkpoint = recorder, wait_before_checkpoint
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         place = config["configurable"]
-        return self._keeper.latest(place.get("checkpoint_ns", ""), place.get("thread_id"))
+        return self._recorder.latest(place.get("checkpoint_ns", ""), place.get("thread_id"))
 
     def put(
         self,
@@ -42,12 +35,12 @@ class Saver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        self._keeper.keep_checkpoint(config["configurable"]["checkpoint_ns"], checkpoint, metadata)
+        self._recorder.keep_checkpoint(config["configurable"]["checkpoint_ns"], checkpoint, metadata)
         return config
 
     def put_writes(self, config: RunnableConfig, writes: Sequence[Write], task_id: str, task_path: str = "") -> None:
         place = config["configurable"]
-        self._keeper.keep_writes(place["checkpoint_ns"], place["checkpoint_id"], task_id, writes)
+        self._recorder.keep_writes(place["checkpoint_ns"], place["checkpoint_id"], task_id, writes)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self.get_tuple(config)
