@@ -9,6 +9,7 @@ from designer.graph.ports import Ports
 from designer.runs.address import Address, NodePath
 from designer.runs.question import Question
 from designer.runs.trace import Trace
+from designer.runs.view import RunView
 from designer.targets.langgraph.checkpoints import NAMESPACE_SEPARATOR, Level, Progress, TaskKey
 from designer.targets.langgraph.program import END, Program, Task
 from designer.targets.langgraph.thread import Thread
@@ -155,8 +156,7 @@ class ThreadPosition(Position):
         return next((each.value for each in self.questions), None)
 
     def state(self, scope: Address, version: int | None = None) -> Any:
-        thread = self.thread
-        state = (thread.states if version is None else thread.states_at(version)).get(scope, {})
+        state = (self.thread.states if version is None else RunView(self.history).states(version)).get(scope, {})
         graph = self.program.graphs.get(scope.path)
         return self.program.as_state(graph and graph.builder.state_schema, state)
 

@@ -7,6 +7,7 @@ from designer.runs import stored
 from designer.runs.address import Address
 from designer.runs.stored import Slot, StepFacts
 from designer.runs.trace import Route
+from designer.runs.view import RunView
 from designer.store import History, Version
 from designer.targets.langgraph.checkpoints import NAMESPACE_SEPARATOR, Level, Progress
 from designer.values.frozen import Frozen, same
@@ -44,16 +45,9 @@ class Thread:
                 progress[namespace][task_id] = Progress.read(frozen)
         saved = ((slot, frozen) for slot, frozen in slots.items() if slot.kind == "checkpoint")
         self.levels = {str(slot.name): Level.read(slot, frozen, progress[str(slot.name)]) for slot, frozen in saved}
-        self.states = self.states_at(version)
+        self.states = RunView(self.history).states(version)
         self.head, self.branch, self._changes = version, branch, {}
         self._marks = {slot for slot in slots if slot.kind == "task"}
-
-    def states_at(self, version: int) -> dict[Address, dict[str, Frozen]]:
-        states: dict[Address, dict[str, Frozen]] = {}
-        for slot, frozen in stored.slots_at(self.history, version).items():
-            if slot.kind == "state":
-                states.setdefault(slot.address, {})[str(slot.name)] = frozen
-        return states
 
     def put(self, level: Level) -> None:
         if (old := self.levels.get(level.namespace)) is not None and old.progress:
