@@ -71,7 +71,6 @@ class Recorder:
         self._admits_start = admits_start
         self.undone: set[str] = set()
         """The graphs that LangGraph took past Start without leave. Nothing more of theirs is kept, or may run."""
-        self._supersteps: dict[str, list[Task]] = {}
         self._states: dict[str, dict[str, Frozen]] = {}
         self._lists = GrowingLists(self.thread.tracker)
         self._notes = Notes(self.thread.tracker)
@@ -82,9 +81,7 @@ class Recorder:
         self._arrivals: dict[str, dict[str, Sequence[str]]] = {}
 
     def superstep(self, namespace: str) -> list[Task]:
-        if namespace not in self._supersteps:
-            self._supersteps[namespace] = self.position.superstep(self.thread.levels[namespace])
-        return self._supersteps[namespace]
+        return self.position.superstep(self.thread.levels[namespace])
 
     def state_at_checkpoint(self, level: Level) -> dict[str, Frozen]:
         if level.namespace not in self._states:
@@ -122,7 +119,6 @@ class Recorder:
             routes = [] if last is None else self._finish(last)
             level = self._level(namespace, checkpoint, metadata["step"], is_input=is_input)
             self.thread.put(level)
-            self._supersteps.pop(namespace, None)
             self._states.pop(namespace, None)
             if level.is_watched:
                 self.thread.show(
@@ -349,8 +345,8 @@ class Recorder:
         namespace = call.task.namespace
         self.calls.pop(call.namespace, None)
         for inner in self.thread.forget_inside(call.namespace):
-            for kept in (self._supersteps, self._states, self._arrivals):
-                kept.pop(inner, None)
+            self._states.pop(inner, None)
+            self._arrivals.pop(inner, None)
         if self.thread.has_marks:
             self.thread.mark(call.address, None)
         routes = [] if call.writes is None else self.program.routes(call.scope, call.task.key.node, call.writes)
