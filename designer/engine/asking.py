@@ -153,7 +153,7 @@ class Asker(Watch):
 
     def __enter__(self) -> None:
         if self._reuse is not None:
-            self._reuse.begin()
+            self._reuse.__enter__()
         self._outer_steps = IF_ASKED.get()
         IF_ASKED.set(self._steps_back)
         Watch.__enter__(self)
@@ -164,7 +164,7 @@ class Asker(Watch):
         while self._unanswered is not None and self._steps_back:
             self._steps_back.pop()()
         if self._reuse is not None:
-            self._reuse.end()
+            self._reuse.__exit__()
         # The call waits even if its code has caught the question, or wrapped it in another error.
         if self._unanswered is not None and (error is None or isinstance(error, Exception | BaseExceptionGroup)):
             raise self._unanswered from None
@@ -180,10 +180,10 @@ class EarlierReplies:
         marked = (call | {"origin": _FROM_BEFORE_THE_QUESTION} for call in inquiry.model_calls)
         self._earlier = EarlierCalls((trace.name, call) for call in marked)
 
-    def begin(self) -> None:
+    def __enter__(self) -> None:
         self._open.enter_context(reusing(self._earlier))
 
-    def end(self) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._open.close()
         notes = self._trace.notes
         repeats = [kind == "model" and each.get("origin") == _FROM_BEFORE_THE_QUESTION for kind, each in notes]

@@ -5,8 +5,8 @@ which LangGraph lets the task's siblings outlive and does not write down.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from contextvars import copy_context
 from functools import partial
 from typing import Any
@@ -230,7 +230,9 @@ class Invocation(ChatModelWatcher):
         call.listener = self._announce
 
     def _wrappers_of(self, call: Call) -> Sequence[CallWrapper]:
-        return (lambda _: _reusing_earlier_calls(call), *self._wrappers) if call.earlier_calls else self._wrappers
+        if not call.earlier_calls:
+            return self._wrappers
+        return partial(EarlierReplies, Inquiry(None, model_calls=call.earlier_calls)), *self._wrappers
 
     def _around_code(self, trace: Trace) -> AbstractContextManager[None]:
         assert self._rule is not None
@@ -426,16 +428,6 @@ class Invocation(ChatModelWatcher):
     def _announce(self, *_: object) -> None:
         if self._watcher is not None:
             self._watcher.announce()
-
-
-@contextmanager
-def _reusing_earlier_calls(call: Call) -> Iterator[None]:
-    replies = EarlierReplies(Inquiry(None, model_calls=call.earlier_calls), call)
-    replies.begin()
-    try:
-        yield
-    finally:
-        replies.end()
 
 
 def _task_with(key: TaskKey, superstep: Sequence[Task]) -> Task | None:
