@@ -53,18 +53,6 @@ class _Routed:
         return partial, (self._original,)
 
 
-class _RoutedHook:
-    def __init__(self, original: Callable[..., object]) -> None:
-        self._original = original
-
-    def __call__(self, *args: object, **kwargs: object) -> object:
-        call = debugged_call()
-        if call is None or not call.can_hold or os.environ.get("PYTHONBREAKPOINT") == "0":
-            return self._original(*args, **kwargs)
-        call.hold(stop_at(call, sys._getframe(1)))
-        return None
-
-
 def route_input(original: Callable[..., object]) -> Callable[..., object]:
     return original if isinstance(original, _Routed) else _Routed(original, _input)
 
@@ -77,8 +65,8 @@ def route_builtins() -> None:
     """Done for each call, because a notebook's kernel puts its own in their place for each cell."""
     builtins.input = route_input(builtins.input)  # type: ignore[assignment]
     getpass.getpass = route_getpass(getpass.getpass)  # type: ignore[assignment]
-    if not isinstance(sys.breakpointhook, _RoutedHook):
-        sys.breakpointhook = _RoutedHook(sys.breakpointhook)
+    if not isinstance(sys.breakpointhook, _Routed):
+        sys.breakpointhook = _Routed(sys.breakpointhook, _breakpoint)
 
 
 def route_imported_getpass(namespace: MutableMapping[str, Any]) -> None:
@@ -94,6 +82,13 @@ def _input(call: DebuggedCall, outside: Callable[[], str], prompt: object = "") 
 
 def _getpass(call: DebuggedCall, outside: Callable[[], str], prompt: object = "Password: ", *_: Any, **__: Any) -> str:
     return _ask(call, Prompt(str(prompt), True, outside))
+
+
+def _breakpoint(call: DebuggedCall, outside: Callable[[], object], /, *_: object, **__: object) -> object:
+    if os.environ.get("PYTHONBREAKPOINT") == "0":
+        return outside()
+    call.hold(stop_at(call, sys._getframe(2)))  # The frame between is that of `_Routed`.
+    return None
 
 
 def _ask(call: DebuggedCall, prompt: Prompt) -> str:
