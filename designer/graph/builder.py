@@ -99,11 +99,8 @@ class GraphBuilder:
         if parsed is None:
             return None
         source, target = parsed.ends
-        if on_error is not None and not (source.is_state or target.is_state):
-            edge = Edge(source.name, target.name, edge_kind, parsed.mapping, cond, cond_label, location, on_error)
-            return self.add_link(edge)
-        link = self._link(source, target, parsed.mapping, edge_kind, cond, cond_label, location)
-        if on_error is not None and link is not None:
+        link = self._link(source, target, parsed.mapping, edge_kind, cond, cond_label, location, on_error)
+        if on_error is not None and isinstance(link, Binding):
             message = f"{text!r} has on_error, but only an edge between two nodes can be taken for a failure."
             self._report(Problem.about(link, "error-edge-to-state", message, "Write the state in the node after it."))
         return link
@@ -196,12 +193,13 @@ class GraphBuilder:
         cond: object,
         cond_label: str | None,
         location: Location | None,
+        on_error: object = None,
     ) -> Edge | Binding | None:
         if source.is_state:
             return self.add_link(Binding(target.name, source.name, "read", mapping, cond, cond_label, location))
         if target.is_state:
             return self.add_link(Binding(source.name, target.name, "write", mapping, cond, cond_label, location))
-        return self.add_link(Edge(source.name, target.name, kind, mapping, cond, cond_label, location))
+        return self.add_link(Edge(source.name, target.name, kind, mapping, cond, cond_label, location, on_error))
 
     def _bind(self, binding: Binding) -> Binding:
         if binding.access == "read" and binding.cond is not None:
