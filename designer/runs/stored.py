@@ -250,8 +250,8 @@ def calls_before_questions(history: History, version: int) -> Iterator[tuple[str
 def question_at(history: History, version: int) -> Frozen | None:
     """What the first call that waits has asked. None at a break that ends its turn."""
     waiting = (parts for _, parts in _task_parts(history, version) if parts["stage"].scalar == "waiting")
-    parts = (part for task in waiting if "inquiry" in task for part in task["inquiry"].children())
-    return next((value for key, value in parts if isinstance(key, Frozen) and key.scalar == "question"), None)
+    inquiries = (task["inquiry"].by_key() for task in waiting if "inquiry" in task)
+    return next((each["question"] for each in inquiries if "question" in each), None)
 
 
 def turn_input(version: Version) -> Ports:
@@ -262,8 +262,8 @@ def turn_input(version: Version) -> Ports:
 
 def frozen_turn_input(version: Version) -> Frozen:
     entries = (version.entries[slot] for slot in changed_slots(version, "task"))
-    parts = (part for entry in entries if entry != DELETED for part in version.read(entry, "input").children())
-    return next(value for key, value in parts if isinstance(key, Frozen) and key.scalar == "given")
+    tasks = (version.read(entry, "input").by_key() for entry in entries if entry != DELETED)
+    return next(task["given"] for task in tasks if "given" in task)
 
 
 def waiting_at(history: History, version: int) -> NodePath:

@@ -62,9 +62,8 @@ def _give_back_ports(capture: Capture, task: Task, trace: Trace, before: Frozen)
 
 def _give_back_reads(capture: Capture, task: Task) -> None:
     saved = capture.slots.get(Slot.of("task", task.address))
-    for key, detached in saved.children() if saved else ():
-        if isinstance(key, Frozen) and key.scalar == "reads" and detached.length == len(task.node.read_keys):
-            task.reads = thaw(detached)
+    if saved and (detached := saved.by_key().get("reads")) and detached.length == len(task.node.read_keys):
+        task.reads = thaw(detached)
 
 
 def _is_hidden(slot: Slot, instance: Instance | None) -> bool:
