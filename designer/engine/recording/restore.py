@@ -274,6 +274,8 @@ class _Saved:
     def _arrives(self, cursor: Cursor, task: Task, record: TaskRecord) -> bool:
         """Join the task to what fed it. False if, in this graph, control has not reached it after all."""
         frame, node, source = task.frame, task.node, record.get("via")
+        link = node.incoming.get(source or "")
+        was_error_edge, is_error_edge = "via_error" in record, bool(link and link.on_error)
         if "given" in record:
             task.given = record["given"]
         elif source is None:
@@ -281,12 +283,10 @@ class _Saved:
             if not node.joins:
                 raise ResumeError(f"The run is at {task.name!r}, which flow edges no longer lead to.", task.name)
             return all(sender is not None and sender.stage == "done" for sender in senders)
-        elif "via_error" in record and not (source in node.incoming and node.incoming[source].on_error):
+        elif was_error_edge and not is_error_edge:
             raise _error_edge_gone(frame, source, node.name)
-        elif (
-            source in node.incoming and not node.joins and ("via_error" in record or not node.incoming[source].on_error)
-        ):
-            task.via, task.value = node.incoming[source], record["value"]
+        elif link is not None and not node.joins and was_error_edge == is_error_edge:
+            task.via, task.value = link, record["value"]
         elif source in frame.plan.nodes and record["stage"] in ("ready", "waiting"):
             # The edge is gone, so its source chooses again.
             sender = frame.tasks[source] = Task(frame, frame.plan.nodes[source])
@@ -410,9 +410,8 @@ def _constructed(cls: type[BaseModel], parts: dict[str, Any], *, revalidate: boo
     revalidate = revalidate and bool(cls.__private_attributes__)
     with kept_as_saved(cls, values) if revalidate or cls.__pydantic_post_init__ else nullcontext():
         if revalidate:
-            with suppress(
-                StateError
-            ):  # Writes are not validated, so a run can hold values that its class would refuse.
+            # Writes are not validated, so a run can hold values that its class would refuse.
+            with suppress(StateError):
                 state = validate(cls, values)
         if state is None:
             state = cls.model_construct(None, **{key: values[key] for key in values if key in cls.model_fields})
