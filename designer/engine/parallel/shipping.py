@@ -16,7 +16,7 @@ from types import FunctionType
 
 import cloudpickle
 
-from designer.engine.around import CURRENT_CALL, resolved, wrapped
+from designer.engine.around import CURRENT_CALL, is_awaitable, resolved, wrapped
 from designer.engine.errors import RemoteError, ShippingError
 from designer.engine.parallel.shipped_watching import ShippedWatching
 from designer.engine.tasks import without_our_frames
@@ -70,17 +70,15 @@ def _call(payload: bytes) -> bytes:
     work = unpickler.load()
     definitions, watching = unpickler.load()
     trace = Trace(ROOT, NodeFacts("", RunType.flow), None, work.func, "", {}, time())
-    token = CURRENT_CALL.set(trace)
+    CURRENT_CALL.set(trace)
     try:
         with watching.on_the_worker():
             output = wrapped(trace, work)()
-            if hasattr(type(output), "__await__"):
+            if is_awaitable(output):
                 output = asyncio.run(resolved(output))
     except Exception as error:
         traceback = "".join(format_exception(without_our_frames(error))) if error.__traceback__ else ""
         return _reply(error, traceback, trace, definitions)
-    finally:
-        CURRENT_CALL.reset(token)
     try:
         return _packed((output, None, trace.notes), definitions)
     except Exception as error:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Generator
 from functools import partial
 from typing import Any
 
-from designer.engine.around import discard, wrapped
+from designer.engine.around import discard, is_awaitable, wrapped
 from designer.engine.calling import Submit, needs_own_thread, on_thread
 from designer.engine.drive import Drive
 from designer.engine.instance import Callee
@@ -25,7 +25,7 @@ class _BlockingCall:
 
     def __await__(self) -> Generator[object, None, object]:
         output = yield from self._pending.__await__()
-        if hasattr(type(output), "__await__"):  # The rest of the call blocks nothing, so the run can go on beside it.
+        if is_awaitable(output):  # The rest of the call blocks nothing, so the run can go on beside it.
             self.gave_awaitable = True
             self._pool.post(None)
         return output

@@ -138,8 +138,7 @@ class Capture:
     def all_tasks(self, cursor: Cursor | None) -> None:
         live = list(cursor.walk()) if cursor else []
         wanted = {Slot.of("task", task.address) for task in live}
-        for slot in [slot for slot in self.slots if slot.kind == "task" and slot not in wanted]:
-            self._set(slot, None)
+        self.drop([slot for slot in self.slots if slot.kind == "task" and slot not in wanted])
         self.tasks(live, cursor)
 
     def keep(self, slot: Slot, value: object) -> None:
