@@ -500,11 +500,8 @@ class Driver:
                 if self.position.version != self.run.version:
                     self._arrive(Stop("start", "Paused in a stored run"))
             case do.Reload(after=after, branch=branch):
-                self.target.adjust(
-                    replace(
-                        jump, after=after and self.own(after), branch=new_branch_name(self.run, self.position, branch)
-                    )
-                )
+                after, branch = after and self.own(after), new_branch_name(self.run, self.position, branch)
+                self.target.adjust(replace(jump, after=after, branch=branch))
                 self.reports.rename(jump.renamed)
                 self._arrive(self.stop if after is None else Stop("rewind", f"Paused after {after.name}"))
 

@@ -4,7 +4,7 @@ import inspect
 import linecache
 import os
 from ast import PyCF_ALLOW_TOP_LEVEL_AWAIT
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dis import get_instructions
 from functools import partial
 from types import CodeType
@@ -49,13 +49,10 @@ def lines_of(code: CodeType) -> set[int]:
 def lines_inside(code: CodeType) -> set[int]:
     """A module's or a class's own statements ran long before any node."""
     found: set[int] = set()
-    for each in _inner_codes(code):
-        found |= lines_of(each) if each.co_flags & inspect.CO_NEWLOCALS else lines_inside(each)
+    for each in code.co_consts:
+        if isinstance(each, CodeType):
+            found |= lines_of(each) if each.co_flags & inspect.CO_NEWLOCALS else lines_inside(each)
     return found
-
-
-def _inner_codes(code: CodeType) -> Iterator[CodeType]:
-    return (each for each in code.co_consts if isinstance(each, CodeType))
 
 
 def _compiled(file: str) -> CodeType:

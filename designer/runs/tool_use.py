@@ -44,9 +44,8 @@ class ToolUse(NamedTuple):
 
 def tools_called_by(function: object) -> Mapping[str, object]:
     """Each tool's function, by its name."""
-    if isinstance(
-        held := getattr_static(type(function), "tools_by_name", None), property
-    ):  # As LangGraph's ToolNode has.
+    held = getattr_static(type(function), "tools_by_name", None)
+    if isinstance(held, property):  # As LangGraph's ToolNode has.
         return {
             name: getattr(tool, "func", None) or getattr(tool, "coroutine", tool)
             for name, tool in held.__get__(function).items()

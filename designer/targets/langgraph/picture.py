@@ -53,7 +53,7 @@ class _Drawing:
             self._plain_targets[source].append(target)
         for node in (START, *self._specs):
             self._connect(node)
-        keys = dict(self._keys())
+        keys = {key: StateKey(_type_of(each), _reducer_of(each)) for key, each in self._builder.channels.items()}
         nodes = map(self._node, (START, *self._specs, END))
         graph = Graph(
             name,
@@ -141,10 +141,6 @@ class _Drawing:
             declared=True,
             unknown_exits=tuple(self._unknown.get(name, ())),
         )
-
-    def _keys(self) -> Iterator[tuple[str, StateKey]]:
-        for key, channel in self._builder.channels.items():
-            yield key, StateKey(_type_of(channel), _reducer_of(channel))
 
     def _bindings(self, keys: Mapping[str, StateKey]) -> Iterator[Binding]:
         for node, reading in self._readings.items():

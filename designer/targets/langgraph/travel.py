@@ -51,7 +51,7 @@ def changed_nodes(old: Program, new: Program) -> Iterator[NodePath]:
     """The nodes, at any depth, whose function or routers differ."""
     for path, graph in new.graphs.items():
         before = old.graphs.get(path)
-        for node in graph.builder.nodes if before is not None else ():
+        for node in graph.builder.nodes:
             if before is None or node not in before.nodes:
                 continue
             then, now = code_of(before, node), code_of(graph, node)
