@@ -3,7 +3,7 @@ import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { type ElementRef, idOf } from "./canvas/elements";
 import type { CellSync } from "./link/cells";
-import { type Link, Refusal } from "./link/link";
+import { attempt, type Link, type Refusal } from "./link/link";
 import type { DocumentState, Requests } from "./protocol";
 
 export type SideTab = "properties" | "state" | "breakpoints";
@@ -23,10 +23,10 @@ export class Editor {
   readonly bottomTab = signal<BottomTab>("trace");
   readonly status = signal("idle");
   readonly activeNode = signal<string | null>(null);
-  /** Why the last action was refused. It goes when the code changes or a cell runs, since the reason may have gone. */
   /** Changes when the reason for a refusal may no longer hold. */
   readonly circumstances;
   refreshStillPicture = async () => {};
+  /** Why the last action was refused. It goes when the code changes or a cell runs, since the reason may have gone. */
   readonly notice = signal<string | null>(null);
   /** What the Code pane held when its typing met someone else's change. */
   readonly clash = signal<{ label: string; line: number; typed: string } | null>(null);
@@ -126,15 +126,8 @@ export class Editor {
   }
 
   /** Waits for an action, and shows the reason if it is refused. Gives undefined then. */
-  async attempt<T>(action: Promise<T>): Promise<T | undefined> {
-    this.notice.value = null;
-    try {
-      return await action;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.notice.value = error.message;
-      return undefined;
-    }
+  attempt<T>(action: Promise<T>): Promise<T | undefined> {
+    return attempt(action, this.notice);
   }
 
   private shownPositions(): Positions {

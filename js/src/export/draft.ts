@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import type { Editor } from "../editor";
-import { Refusal } from "../link/link";
+import { attempt } from "../link/link";
 import type { Export, ExportedFile, SaveOutcome } from "../protocol";
 
 export type Format = Export["format"];
@@ -77,12 +77,7 @@ export class Draft {
   }
 
   private async attempt(action: () => Promise<unknown>): Promise<void> {
-    this.saved.value = this.refusal.value = null;
-    try {
-      await action();
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.refusal.value = error.message;
-    }
+    this.saved.value = null;
+    await attempt(action(), this.refusal);
   }
 }

@@ -21,6 +21,18 @@ interface Frame {
 /** The kernel's reason for not doing what was asked, in words for the user. */
 export class Refusal extends Error {}
 
+/** Waits for an action. If it is refused, this gives undefined and puts the reason in `refusal`. */
+export async function attempt<T>(action: Promise<T>, refusal: Signal<string | null>): Promise<T | undefined> {
+  refusal.value = null;
+  try {
+    return await action;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    refusal.value = error.message;
+    return undefined;
+  }
+}
+
 export class Link {
   /** Counts the times that frames were lost: whatever was built up from events must be fetched again. */
   readonly gaps = signal(0);

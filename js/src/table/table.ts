@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { type Link, Refusal } from "../link/link";
+import { attempt, type Link } from "../link/link";
 import type { OpenRow, TablePlace, TableQuery } from "../protocol";
 
 /** One table's state in the page. It outlasts its views, which are made anew when the kernel updates the output. */
@@ -46,23 +46,12 @@ export class Table {
   }
 
   async open(request: Omit<OpenRow, "query">): Promise<void> {
-    const place = await this.attempt(this.link.request("OpenRow", { ...request, query: this.query.value }));
+    const place = await attempt(this.link.request("OpenRow", { ...request, query: this.query.value }), this.refusal);
     if (place !== undefined) this.moveTo(place);
   }
 
   async close(): Promise<void> {
-    await this.attempt(this.link.request("CloseRow", {}));
-  }
-
-  private async attempt<T>(action: Promise<T>): Promise<T | undefined> {
-    this.refusal.value = null;
-    try {
-      return await action;
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.refusal.value = error.message;
-      return undefined;
-    }
+    await attempt(this.link.request("CloseRow", {}), this.refusal);
   }
 }
 
