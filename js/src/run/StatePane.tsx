@@ -8,7 +8,7 @@ import { stepNumber } from "./format";
 import { Frames } from "./inside/Frames";
 import { useInside } from "./inside/inside";
 import { useRun } from "./run";
-import { type Edit, entryOf, RowAction, ValueRow } from "./values/ValueTree";
+import { type Edit, entryOf, RowAction, ValueList, ValueRow } from "./values/ValueTree";
 
 export function StatePane() {
   const [run, inside] = [useRun(), useInside()];
@@ -50,9 +50,7 @@ export function StatePane() {
         {past === null && state.output && (
           <section aria-label="Result">
             <h2 class="dz-heading">Result</h2>
-            <ul class="dz-values">
-              <ValueRow path="result" entry={entryOf("output", state.output)} />
-            </ul>
+            <ValueList path="result" entries={[entryOf("output", state.output)]} />
           </section>
         )}
       </div>
@@ -113,7 +111,7 @@ function StateOfGraph({ state, step, editable }: { state: GraphState; step: numb
 
 function NextInput({ node, ports, editable }: { node: string; ports: NamedValue[]; editable: boolean }) {
   const { link } = useEditor();
-  const editOf = (port: string): Edit => ({
+  const editOf = ({ label: port }: NamedValue): Edit => ({
     accessors: [],
     whole: `input[${/^\d+$/.test(port) ? port : JSON.stringify(port)}]`,
     save: (expression, accessors) => link.request("EditInput", { port, expression, accessors }),
@@ -122,16 +120,7 @@ function NextInput({ node, ports, editable }: { node: string; ports: NamedValue[
     <section aria-label="Next input">
       <h2 class="dz-heading">{node} will receive</h2>
       {!ports.length && <p class="dz-hint">Nothing.</p>}
-      <ul class="dz-values">
-        {ports.map((entry) => (
-          <ValueRow
-            key={entry.label}
-            path={`next/${entry.label}`}
-            entry={entry}
-            edit={editable ? editOf(entry.label) : undefined}
-          />
-        ))}
-      </ul>
+      <ValueList path="next" entries={ports} editOf={editable ? editOf : undefined} />
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import { useEditor } from "../../editor";
 import { useQuery } from "../query";
 import { useRun } from "../run";
-import { type Edit, entryOf, ValueRow } from "../values/ValueTree";
+import { type Edit, entryOf, ValueList, ValueRow } from "../values/ValueTree";
 
 /** The tool call that the run has stopped at. Before it the arguments can be edited, and after it the result. */
 export function PausedToolCall() {
@@ -22,16 +22,11 @@ export function PausedToolCall() {
         {call.name} {call.result ? "was given" : "will be given"}
       </h2>
       {!call.arguments.length && <p class="dz-hint">Nothing.</p>}
-      <ul class="dz-values">
-        {call.arguments.map((entry) => (
-          <ValueRow
-            key={entry.label}
-            path={`argument/${entry.label}`}
-            entry={entry}
-            edit={call.result ? undefined : editOf(entry.label)}
-          />
-        ))}
-      </ul>
+      <ValueList
+        path="argument"
+        entries={call.arguments}
+        editOf={call.result ? undefined : ({ label }) => editOf(label)}
+      />
       {call.result && (
         <>
           <h2 class="dz-heading">The model will get</h2>

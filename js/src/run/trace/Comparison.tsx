@@ -4,7 +4,7 @@ import { Button, Dropdown } from "../../ui";
 import { Refused } from "../Form";
 import { count, stepNumber } from "../format";
 import { useQuery } from "../query";
-import { entryOf, RowAction, ValueRow } from "../values/ValueTree";
+import { entryOf, RowAction, ValueList } from "../values/ValueTree";
 import { type Compared, Diff } from "./Diff";
 
 const PAGE = 100;
@@ -111,9 +111,7 @@ function KeyRow({ compared, side, onOpen }: RowProps & { compared: ComparedKey }
   return (
     <div class="dz-compared-key">
       {value ? (
-        <ul class="dz-values">
-          <ValueRow path={`compared/${name}`} entry={entryOf(name, value)} />
-        </ul>
+        <ValueList path="compared" entries={[entryOf(name, value)]} />
       ) : (
         <span class="dz-value-text dz-muted">no key {name}</span>
       )}

@@ -98,13 +98,10 @@ interface ListProps {
   path: string;
   entries: NamedValue[];
   depth?: number;
-  /** Of the value that holds the entries. */
-  edit?: Edit;
+  editOf?(entry: NamedValue): Edit | undefined;
 }
 
-export function ValueList({ path, entries, depth, edit }: ListProps) {
-  const editOf = ({ accessor }: NamedValue) =>
-    edit && accessor ? { ...edit, accessors: [...edit.accessors, accessor] } : undefined;
+export function ValueList({ path, entries, depth, editOf }: ListProps) {
   return (
     <ul class="dz-values">
       {entries.map((entry, at) => (
@@ -113,7 +110,7 @@ export function ValueList({ path, entries, depth, edit }: ListProps) {
           path={`${path}/${entry.label}`}
           entry={entry}
           depth={depth}
-          edit={editOf(entry)}
+          edit={editOf?.(entry)}
         />
       ))}
     </ul>
@@ -148,6 +145,8 @@ function Inside({ path, value, depth, edit }: { path: string; value: Value; dept
       }}
     />
   );
+  const editOf = ({ accessor }: NamedValue) =>
+    edit && accessor ? { ...edit, accessors: [...edit.accessors, accessor] } : undefined;
   const listed = !preview || asItems.value;
   return (
     <div style={{ "--depth": depth }}>
@@ -156,7 +155,7 @@ function Inside({ path, value, depth, edit }: { path: string; value: Value; dept
           <Preview preview={preview} />
         </div>
       )}
-      {listed && <ValueList path={path} entries={entries} depth={depth} edit={edit} />}
+      {listed && <ValueList path={path} entries={entries} depth={depth} editOf={editOf} />}
       <div class="dz-pager">
         {listed && total > PAGE && (
           <>
