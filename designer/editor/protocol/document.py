@@ -216,6 +216,7 @@ class BindingRef(PageMessage):
     key: str
     access: Literal["read", "write"]
     index: int
+    """Tells apart several bindings of one node, key and access."""
 
 
 class ScopeRef(PageMessage):

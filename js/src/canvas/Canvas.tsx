@@ -2,7 +2,6 @@ import "./canvas.css";
 import { useComputed } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useEditor } from "../editor";
-import { runOf } from "../run/run";
 import { Breadcrumb } from "../shell/Breadcrumb";
 import { Notice } from "../shell/Notice";
 import { Button } from "../ui";
@@ -30,7 +29,7 @@ function useStage() {
     let made: Stage | undefined;
     const observer = new ResizeObserver(() => {
       if (surface.clientWidth === 0 || surface.clientHeight === 0) return;
-      made ??= new Stage(editor, { surface, under, graph, over }, runOf(editor).overlay, runOf(editor));
+      made ??= new Stage(editor, { surface, under, graph, over });
       made.viewport.resize();
       setStage(made);
     });

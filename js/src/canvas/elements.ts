@@ -1,14 +1,8 @@
 /** Names for the things on a canvas, shared by the selection, the panes and cytoscape. */
 
-export type Access = "read" | "write";
+import type { SpansOf } from "../protocol";
 
-export type ElementRef =
-  | { type: "node"; name: string }
-  | { type: "edge"; source: string; target: string }
-  /** `index` tells apart several bindings of one node, key and access. */
-  | { type: "binding"; node: string; key: string; access: Access; index: number }
-  | { type: "key"; name: string }
-  | { type: "scope"; index: number };
+export type ElementRef = SpansOf["elements"][number];
 
 /** Only the name of a thing that has more fields, since the kernel refuses those that it does not know. */
 export function refOf(item: ElementRef): ElementRef {

@@ -1,6 +1,6 @@
 /** What a run paints over the graph that is on show. The debugger fills it in and the canvas draws it. */
 
-import type { Access } from "./elements";
+import type { ContextUse } from "../protocol";
 
 export interface NodeRun {
   phase?: "paused" | "waiting" | "running" | "failed";
@@ -34,12 +34,6 @@ export interface RunOverlay {
   /** The run has finished, so what it has not reached was passed by. */
   isOver?: boolean;
   /** Reads and writes made through `Context`, which no edge declares. */
-  context: readonly { node: string; key: string; access: Access }[];
+  context: readonly { node: string; key: string; access: ContextUse["access"] }[];
   keys: ReadonlyMap<string, KeyRun>;
-}
-
-export interface RunActions {
-  toggleBreakpoint(node: string): void;
-  runTo(node: string): void;
-  breakOnChange(key: string): void;
 }

@@ -84,7 +84,7 @@ export class Pointer {
     }
     for (const handle of this.handles()) {
       if (handle.type !== "breakpoint") painter.grip(handle.at, zoom, handle.type === "grip" ? "+" : "");
-      else if (!this.stage.overlay.peek().nodes.get(handle.box.name)?.breakpoint) {
+      else if (!this.stage.run.overlay.peek().nodes.get(handle.box.name)?.breakpoint) {
         painter.breakpoint(handle.at, "offered");
       }
     }
@@ -286,7 +286,7 @@ export class Pointer {
     const heading = item.type === "key" ? [item.name, item.annotation].filter(Boolean).join(": ") : item.detail;
     const isShownAlready = !isLink(item) && heading === item.title && this.stage.cy.zoom() >= OVERVIEW_ZOOM;
     const lines = [...(isShownAlready ? [] : [heading]), ...item.problems];
-    const taken = this.stage.overlay.peek().taken.find((edge) => idOf({ ...edge, type: "edge" }) === idOf(item));
+    const taken = this.stage.run.overlay.peek().taken.find((edge) => idOf({ ...edge, type: "edge" }) === idOf(item));
     if (taken?.why) lines.push(taken.why);
     if (item.type === "key" && item.setter) lines.push(`A write goes through ${item.setter}.`);
     if (isNode(item) && item.nested) lines.push("Double-click to open this graph.");

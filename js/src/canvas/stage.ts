@@ -1,17 +1,18 @@
 /** One view of the canvas: a cytoscape instance kept in step with the drawing, the run and the selection. */
 
-import { effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
+import { effect, signal, untracked } from "@preact/signals";
 import cytoscape, { type Collection, type Core, type NodeSingular } from "cytoscape";
 import type { Editor } from "../editor";
 import type { CentredBox } from "../protocol";
+import { type Run, runOf } from "../run/run";
 import { theme } from "../shell/theme";
 import { type Actions, actionsOf, type Destination } from "./actions";
 import type { BranchQuestion } from "./branches";
 import { skipFirstTriggers } from "./cytoscapePatches";
 import { type Box, type BoxRef, type Drawing, drawingOf, nodeRef, type Point, type ScopeItem } from "./drawing";
 import { type ElementRef, idOf } from "./elements";
-import { type Bounds, boundsOf } from "./framing";
-import type { RunActions, RunOverlay } from "./overlay";
+import { type Bounds, boundsOf, middleOf, sizeOf } from "./framing";
+import type { RunOverlay } from "./overlay";
 import { OVERVIEW_ZOOM, Overview } from "./overview";
 import { breakpointSpot, Painter } from "./paint";
 import { Picture } from "./picture";
@@ -44,6 +45,7 @@ export class Stage {
   readonly cy: Core;
   readonly drawing: Drawing;
   readonly actions: Actions;
+  readonly run: Run;
   readonly viewport: Viewport;
   readonly overview: Overview;
   readonly popup = signal<Popup | null>(null);
@@ -60,11 +62,10 @@ export class Stage {
   constructor(
     readonly editor: Editor,
     readonly layers: Layers,
-    readonly overlay: ReadonlySignal<RunOverlay>,
-    readonly run: RunActions,
   ) {
     this.drawing = drawingOf(editor);
     this.actions = actionsOf(editor);
+    this.run = runOf(editor);
     const look = readLook(layers.surface);
     this.cy = cytoscape({
       container: layers.graph,
@@ -80,14 +81,8 @@ export class Stage {
     this.pointer = new Pointer(this);
     this.cy.on("render", () => this.paint());
     this.cy.on("drag", () => this.placeScopeTitles());
-    this.stops = [
-      this.showGraph(),
-      this.followFocus(),
-      this.shareSelection(),
-      this.followRun(),
-      this.followTheme(),
-      this.saveDrags(),
-    ];
+    this.cy.on("dragfreeon", "node", ({ target }) => this.saveDrag(target));
+    this.stops = [this.showGraph(), this.followFocus(), this.shareSelection(), this.followRun(), this.followTheme()];
   }
 
   destroy(): void {
@@ -130,7 +125,7 @@ export class Stage {
     if (this.duePaint !== undefined) cancelAnimationFrame(this.duePaint);
     this.duePaint = undefined;
     if (cy.destroyed()) return;
-    const [pan, zoom, run] = [cy.pan(), cy.zoom(), this.overlay.peek()];
+    const [pan, zoom, run] = [cy.pan(), cy.zoom(), this.run.overlay.peek()];
     const step = GRID * zoom * 2 ** Math.max(0, Math.ceil(-Math.log2(zoom) - 0.5));
     Object.assign(this.layers.surface.style, {
       backgroundPosition: `${pan.x}px ${pan.y}px`,
@@ -203,11 +198,10 @@ export class Stage {
         (each) => each.index > scope.index && each.nodes.some((name) => scope.nodes.includes(name)),
       );
       const depth = 1 + Math.min(inner.length, 2);
-      const left = Math.min(...places.map(({ x, width }) => x - width / 2)) - SCOPE_PADDING * depth;
-      const right = Math.max(...places.map(({ x, width }) => x + width / 2)) + SCOPE_PADDING * depth;
-      const top = Math.min(...places.map(({ y, height }) => y - height / 2)) - (SCOPE_TITLE.height + 12) * depth;
-      const bottom = Math.max(...places.map(({ y, height }) => y + height / 2)) + SCOPE_PADDING * depth;
-      return [[scope, { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top }]];
+      const { x1, y1, x2, y2 } = boundsOf(places);
+      const [margin, above] = [SCOPE_PADDING * depth, (SCOPE_TITLE.height + 12) * depth];
+      const region = { x1: x1 - margin, y1: y1 - above, x2: x2 + margin, y2: y2 + margin };
+      return [[scope, { ...middleOf(region), ...sizeOf(region) }]];
     });
   }
 
@@ -223,7 +217,7 @@ export class Stage {
     let shownPath: string | undefined;
     return effect(() => {
       const view = this.drawing.view.value;
-      const shapes = shapesOf(this.drawing, this.overlay.value);
+      const shapes = shapesOf(this.drawing, this.run.overlay.value);
       untracked(() => {
         this.mirroring(() => scene.show(shapes));
         this.placeScopeTitles();
@@ -268,20 +262,17 @@ export class Stage {
         this.editor.selection.value = ownChoice;
       });
     });
-    return effect(() => {
-      const selection = this.editor.selection.value;
-      untracked(() => {
-        this.showSelection();
-        if (selection !== ownChoice) this.viewport.reveal(this.elements(...selection));
-        this.paintSoon();
-      });
+    return this.editor.selection.subscribe((selection) => {
+      this.showSelection();
+      if (selection !== ownChoice) this.viewport.reveal(this.elements(...selection));
+      this.paintSoon();
     });
   }
 
   private followRun(): () => void {
     let last: string | undefined;
     return effect(() => {
-      const active = [...this.overlay.value.nodes].filter(([, { phase }]) => phase);
+      const active = [...this.run.overlay.value.nodes].filter(([, { phase }]) => phase);
       const [name, run] = active.find(([, { phase }]) => phase !== "running") ?? active[0] ?? [];
       const now = JSON.stringify([this.drawing.view.value?.path, name, run?.phase, run?.visits]);
       const node = name === undefined ? this.elements() : this.elements(nodeRef(name));
@@ -305,16 +296,8 @@ export class Stage {
     });
   }
 
-  private saveDrags(): () => void {
-    const save = (event: cytoscape.EventObject) => {
-      const moved = this.cy
-        .nodes(":selected")
-        .union(event.target as NodeSingular)
-        .nodes();
-      const boxes = moved.nodes(":grabbable").map((node) => [node.id(), { ...node.position() }]);
-      this.drawing.place(Object.fromEntries(boxes));
-    };
-    this.cy.on("dragfreeon", "node", save);
-    return () => this.cy.off("dragfreeon", "node", save);
+  private saveDrag(dragged: NodeSingular): void {
+    const moved = this.cy.nodes(":selected").union(dragged).nodes(":grabbable");
+    this.drawing.place(Object.fromEntries(moved.map((node) => [node.id(), { ...node.position() }])));
   }
 }

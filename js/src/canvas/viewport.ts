@@ -54,13 +54,13 @@ export class Viewport {
   /** Shows the whole graph if it can then be read, and otherwise the run's node or the start. */
   open(start: Collection): void {
     const first = this.active?.first().inside() ? this.active : start;
-    this.cy.viewport(opening(this.graph, middleOf(first.boundingBox()), this.room));
+    this.cy.viewport(opening(this.measure(), middleOf(first.boundingBox()), this.room));
     this.isUnderPointer = false;
     this.refit = () => this.open(start);
   }
 
   fit(): void {
-    this.cy.viewport(fitted(this.graph, this.room));
+    this.cy.viewport(fitted(this.measure(), this.room));
     this.isUnderPointer = false;
     this.refit = () => this.fit();
   }
@@ -75,7 +75,7 @@ export class Viewport {
 
   zoomBy(factor: number, at: Point = { x: this.cy.width() / 2, y: this.cy.height() / 2 }): void {
     this.release();
-    const least = Math.min(this.cy.zoom(), fitted(this.graph, this.room).zoom / 4);
+    const least = Math.min(this.cy.zoom(), fitted(this.measure(), this.room).zoom / 4);
     this.cy.zoom({ level: clamp(this.cy.zoom() * factor, least, ZOOM_RANGE.maxZoom), renderedPosition: at });
   }
 
@@ -87,7 +87,7 @@ export class Viewport {
   /** Puts a point of the graph in the middle, or as near to it as keeps the view on the graph. */
   panTo(point: Point): void {
     this.release();
-    this.cy.viewport(around(point, this.cy.zoom(), this.graph, this.room));
+    this.cy.viewport(around(point, this.cy.zoom(), this.measure(), this.room));
   }
 
   /** Keeps the run's node in sight and clear of the controls, unless the user is moving the view. */
@@ -95,7 +95,7 @@ export class Viewport {
     this.active = node;
     const isLooking = !hasStopped && performance.now() - this.movedAt < LOOKING_MS;
     if (node.empty() || this.isDragging || isLooking || this.isClear(node)) return;
-    this.cy.viewport(around(middleOf(node.boundingBox()), this.cy.zoom(), this.graph, this.room));
+    this.cy.viewport(around(middleOf(node.boundingBox()), this.cy.zoom(), this.measure(), this.room));
     if (!this.isClear(node)) this.cy.center(node);
   }
 
@@ -127,10 +127,6 @@ export class Viewport {
     return toGraph(point, this.view);
   }
 
-  private get graph(): Bounds {
-    return this.measure();
-  }
-
   private isInSight(elements: Collection): boolean {
     return elements.nonempty() && contains(this.cy.extent(), elements.boundingBox());
   }
@@ -140,7 +136,7 @@ export class Viewport {
     const box = node.renderedBoundingBox();
     const underToolbars = { x1: 0, x2: width, y1: MARGIN.y, y2: height - MARGIN.y };
     const isInCorner = box.x2 > width - MARGIN.x - MINIMAP.width && box.y2 > underToolbars.y2 - MINIMAP.height;
-    return (contains(underToolbars, box) && !isInCorner) || contains(this.cy.extent(), this.graph);
+    return (contains(underToolbars, box) && !isInCorner) || contains(this.cy.extent(), this.measure());
   }
 
   private release(): void {

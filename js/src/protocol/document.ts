@@ -11,6 +11,7 @@ export interface BindingRef {
   node: string;
   key: string;
   access: "read" | "write";
+  /** Tells apart several bindings of one node, key and access. */
   index: number;
 }
 

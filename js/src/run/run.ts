@@ -1,5 +1,4 @@
-import { computed, effect, type Signal, signal, untracked } from "@preact/signals";
-import type { RunActions } from "../canvas/overlay";
+import { computed, type Signal, signal } from "@preact/signals";
 import { type Editor, perEditor, useEditor } from "../editor";
 import type { Answer, BreakpointRow, BreakRule, Control, Moment, RunState, Totals, Typed } from "../protocol";
 import { type Path, samePath } from "./format";
@@ -13,7 +12,7 @@ const FOLLOW_INTERVAL_MS = 700;
 const UNSEEN_MS = 1500;
 
 /** The page's side of a run: what the user is looking at, and what they can ask of it. */
-export class Run implements RunActions {
+export class Run {
   /** Without a kernel, what the run was last seen to be, with nothing under way and nothing on offer. */
   readonly state = computed(() => {
     const state = this.editor.link.topic("RunState").value;
@@ -264,12 +263,7 @@ export class Run implements RunActions {
   }
 
   private onChange<T>(read: () => T, react: (value: T) => void): void {
-    const watched = computed(read);
-    const stop = effect(() => {
-      const value = watched.value;
-      untracked(() => react(value));
-    });
-    this.editor.closed.addEventListener("abort", stop);
+    this.editor.closed.addEventListener("abort", computed(read).subscribe(react));
   }
 }
 

@@ -1,4 +1,4 @@
-import { computed, effect, signal, untracked } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
 import { type Editor, perEditor, useEditor } from "../../editor";
 import type { FrameRow } from "../../protocol";
 import type { Path } from "../format";
@@ -37,7 +37,7 @@ export class Inside {
         if (first?.type === "node") this.subject.value = { node: [...runOf(editor).level.peek(), first.name] };
         else if (!first) this.subject.value = "run";
       }),
-      effect(() => void (stop.value && untracked(() => this.showStop()))),
+      stop.subscribe((number) => number && this.showStop()),
       effect(() => {
         const state = runOf(editor).state.value;
         if (this.state.value?.prompt) this.isAfterPrompt.value = true;
