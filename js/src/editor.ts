@@ -130,13 +130,14 @@ export class Editor {
     return attempt(action, this.notice);
   }
 
-  private shownPositions(): Positions {
+  /** Where each node and state key is drawn. */
+  shownPositions(): Positions {
     const { nodes = [], keys = [] } = this.link.topic("CanvasView").peek() ?? {};
     const places = [
       ...nodes.map(({ name, place }) => [idOf({ type: "node", name }), place] as const),
       ...keys.map(({ name, place }) => [idOf({ type: "key", name }), place] as const),
     ];
-    return Object.fromEntries(places.map(([id, place]) => [id, this.moved.peek()[id] ?? place]));
+    return Object.fromEntries(places.map(([id, { x, y }]) => [id, this.moved.peek()[id] ?? { x, y }]));
   }
 }
 

@@ -108,19 +108,10 @@ export class Drawing {
     return { ...box.place, ...this.editor.moved.value[idOf(box)] };
   }
 
-  positions(): Positions {
-    return Object.fromEntries(
-      this.boxes.value.map((box) => {
-        const { x, y } = this.placeOf(box);
-        return [idOf(box), { x, y }];
-      }),
-    );
-  }
-
   /** Saves every position, so that a reload shows this very picture. `moved` may name elements about to be added. */
   place(moved: Positions = {}): void {
     clearTimeout(this.dueSave);
-    this.editor.savePositions({ ...this.positions(), ...moved });
+    this.editor.savePositions({ ...this.editor.shownPositions(), ...moved });
   }
 
   async tidy(direction = this.view.value?.chosen_direction): Promise<void> {
