@@ -33,29 +33,18 @@ function nodeChoices(
   if (/[(.[]|^lambda\b/.test(typed)) {
     fresh.push({ title: `Use the expression ${typed}`, pick: () => add({ name: nameFor(typed), func: typed }) });
   }
-  const models: Choice[] = [
-    {
-      title: `Model call${typed && `, named ${typed}`}`,
-      note: "Fills in a prompt, and asks a model once.",
-      pick: () => add({ name: typed || "chat", model: "chat" }),
-    },
-    {
-      title: `Agent${typed && `, named ${typed}`}`,
-      note: "A model that calls your functions until it has an answer.",
-      pick: () => add({ name: typed || "agent", model: "agent" }),
-    },
+  const ready = (title: string, note: string, node: NewNode): Choice => ({
+    title: typed ? `${title}, named ${typed}` : title,
+    note,
+    pick: () => add({ ...node, name: typed || node.name }),
+  });
+  const models = [
+    ready("Model call", "Fills in a prompt, and asks a model once.", { name: "chat", model: "chat" }),
+    ready("Agent", "A model that calls your functions until it has an answer.", { name: "agent", model: "agent" }),
   ];
-  const plain: Choice[] = [
-    {
-      title: `Pass through${typed && `, named ${typed}`}`,
-      note: "No function: it hands on what it receives.",
-      pick: () => add({ name: typed || "step" }),
-    },
-    {
-      title: `Ask a person${typed && `, named ${typed}`}`,
-      note: "The run stops here and waits for an answer.",
-      pick: () => add({ name: typed || "ask", isBreak: true }),
-    },
+  const plain = [
+    ready("Pass through", "No function: it hands on what it receives.", { name: "step" }),
+    ready("Ask a person", "The run stops here and waits for an answer.", { name: "ask", isBreak: true }),
   ];
   if (!typed) return [...models, ...found, ...plain];
   // A match in a docstring must not take Enter away from the name of a function that is yet to be written.
