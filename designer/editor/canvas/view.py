@@ -133,7 +133,6 @@ class _Elements:
             caption=shorten(own_caption(node) or keys_line(graph, name)),
             role="start" if name == graph.start else "end" if name == graph.end else None,
             exists=exists,
-            declared=node.declared or self._source is None,
             func=func,
             label=(own_label(node) if self._source else node.label != func and node.label) or "",
             nested=node.nested is not None,

@@ -139,7 +139,7 @@ def describe_state(name: str, value: object) -> StateInfo | None:
         for key, hint in _fields(model).items()
     }
     public = [member for key, member in members.items() if not key.startswith(("_", "model_")) and key not in declared]
-    return StateInfo(name=name, doc=_doc(model), members=[*declared.values(), *public])
+    return StateInfo(name=name, members=[*declared.values(), *public])
 
 
 def setter_name(metadata: Sequence[object]) -> str:

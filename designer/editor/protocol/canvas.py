@@ -49,8 +49,6 @@ class NodeView(ElementView):
     role: Literal["start", "end"] | None
     exists: bool
     """False for a Start or End that the text does not mention yet."""
-    declared: bool
-    """False for a node that only edges name."""
     func: str
     label: str
     nested: bool

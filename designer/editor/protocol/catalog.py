@@ -46,7 +46,6 @@ class StateMember(BaseModel):
 
 class StateInfo(BaseModel):
     name: str
-    doc: str = ""
     members: list[StateMember] = []
 
 

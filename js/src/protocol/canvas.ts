@@ -165,8 +165,6 @@ export interface NodeView extends ElementView {
   role: "start" | "end" | null;
   /** False for a Start or End that the text does not mention yet. */
   exists: boolean;
-  /** False for a node that only edges name. */
-  declared: boolean;
   func: string;
   label: string;
   nested: boolean;

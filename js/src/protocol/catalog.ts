@@ -37,7 +37,6 @@ export interface ParameterInfo {
 
 export interface StateInfo {
   name: string;
-  doc: string;
   members: StateMember[];
 }
 
