@@ -67,9 +67,7 @@ class Hider:
 
         A secret that is a plain word stays, since this is also given the names of nodes and the page's own terms.
         """
-        shown = self._without(text, (each for each in self._named if each in text and not _WORDS.fullmatch(each)))
-        self.has_hidden |= shown != text
-        return shown
+        return self._text(text, keeps_words=True)
 
     def _learn(self, secret: object) -> None:
         if type(secret) is str and len(secret) >= _SHORTEST_SOUGHT:
@@ -111,19 +109,18 @@ class Hider:
         is_same = all(map(is_, parts, record.parts()))
         return record if is_same else Frozen(record.shape, record.cls, parts, record.detail)
 
-    def _text(self, text: str) -> str:
-        hidden = self._without(text, (each for each in self._named if each in text))
-        self.has_hidden |= hidden != text
-        return hidden
-
-    def _without(self, text: str, named: Iterable[str]) -> str:
+    def _text(self, text: str, *, keeps_words: bool = False) -> str:
         if _PICTURE.fullmatch(text):  # Any stretch of base 64 looks like a key.
             return text
+        named = (each for each in self._named if each in text and not (keeps_words and _WORDS.fullmatch(each)))
+        hidden = text
         for secret in sorted(named, key=len, reverse=True):
-            text = text.replace(secret, self._mask(secret))
-        text = _PRIVATE_KEY.sub(lambda found: self._mask(found[0]), text)
-        text = LOOKS_LIKE_A_KEY.sub(lambda found: self._mask(found[0]), text)
-        return redacted(without_keys(text))
+            hidden = hidden.replace(secret, self._mask(secret))
+        for pattern in (_PRIVATE_KEY, LOOKS_LIKE_A_KEY):
+            hidden = pattern.sub(lambda found: self._mask(found[0]), hidden)
+        hidden = redacted(without_keys(hidden))
+        self.has_hidden |= hidden != text
+        return hidden
 
     def _mask(self, secret: str) -> str:
         """Numbered, so that Compare still tells two keys apart, and two long ids that look like keys stay two."""
