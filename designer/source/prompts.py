@@ -17,10 +17,9 @@ Fault = tuple[str, str, str]
 
 def written_prompt(call: ChatCall, value_of: Callable[[ast.expr], Any]) -> Prompt:
     """`value_of` gives the data that an expression stands for, with COMPUTED for any part that cannot be told."""
-    arguments = call.arguments
+    arguments, unpacks = call.arguments, call.unpacks
     if any(isinstance(each, ast.Starred) for each in call.node.args):
         return Prompt(True, COMPUTED, COMPUTED)
-    unpacks = any(keyword.arg is None for keyword in call.node.keywords)
     model, messages, opening = (
         value_of(arguments[name]) if name in arguments else COMPUTED if unpacks else None
         for name in ("model", "messages", "init_messages")

@@ -11,6 +11,7 @@ from designer.graph import Edge, Graph
 from designer.picture.conditions import full_condition, is_self_describing
 from designer.picture.layout.geometry import Pair
 from designer.picture.looking import expression_of
+from designer.source.usage import names_in
 
 
 def made_conditions(shown: OpenGraph) -> dict[Pair, str]:
@@ -24,7 +25,7 @@ def made_conditions(shown: OpenGraph) -> dict[Pair, str]:
     return {
         (edge.source, edge.target): made[edge.cond.meaning]
         for edge in calls
-        if edge.cond.meaning in made and retyped.isdisjoint(_names_in(edge))
+        if edge.cond.meaning in made and retyped.isdisjoint(names_in(edge.cond.node))
     }
 
 
@@ -46,7 +47,3 @@ def _made_by_each_call(written: Graph, built: Graph) -> dict[str, str]:
             texts[edge.cond.meaning].add(full_condition(twin))
     uses = Counter(text for each in texts.values() for text in each)
     return {call: text for call, (text, *others) in texts.items() if not others and uses[text] == 1}
-
-
-def _names_in(edge: Edge) -> set[str]:
-    return {each.id for each in ast.walk(edge.cond.node) if isinstance(each, ast.Name)}

@@ -53,10 +53,8 @@ def brackets_of(value: Frozen) -> tuple[str, str]:
 
 def summarize(value: Frozen) -> str:
     """The value as Python would write it, or for a long collection its type and length."""
-    if value.kind not in _COLLECTIONS:
-        return inline(value)
     text = inline(value)
-    if len(text) <= _SHORT:
+    if value.kind not in _COLLECTIONS or len(text) <= _SHORT:
         return text
     if value.kind == "dict":
         return text if "…" not in text else f"{value.type_name}, {counted(value.length, 'key')}: {text}"
