@@ -106,4 +106,8 @@ class Standstill:
 
 def _is_on_a_loop() -> bool:
     """An async function has called its graph with `invoke`, so a wait would stop the nodes beside it."""
-    return asyncio._get_running_loop() is not None
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
