@@ -1,14 +1,13 @@
 """What surrounds a node's code while it runs: which call it is, and the wrappers that `around_call` attaches."""
 
-from collections.abc import Awaitable, Callable, Generator, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from types import CoroutineType
 from typing import Any
 
-from designer.engine.watching import Watch
 from designer.interrupts import interruptibly
 from designer.runs.requests import setting
 from designer.runs.trace import Trace
@@ -30,16 +29,14 @@ def current_call() -> Trace | None:
     return CURRENT_CALL.get()
 
 
-@contextmanager
-def around_call(wrapper: CallWrapper) -> Iterator[None]:
+def around_call(wrapper: CallWrapper) -> AbstractContextManager[None]:
     """Put ``with wrapper(trace):`` around each attempt at a node that is driven from within this block.
 
     It is entered where the node's code runs: on its thread or in its asyncio task, but it is not sent to another
     process. A plain function that returns an awaitable is wrapped once for each half. A run that a node makes is
     part of that node's call.
     """
-    with setting(ATTACHED, (*ATTACHED.get(), wrapper)):
-        yield
+    return setting(ATTACHED, (*ATTACHED.get(), wrapper))
 
 
 def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False) -> Callable[[], object]:
@@ -49,22 +46,14 @@ def wrapped(trace: Trace, work: Callable[[], object], *, is_async: bool = False)
 
 def call_within(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object], is_async: bool) -> object:
     """What is attached to a run does not pass on to the runs that its nodes make."""
-    attached = ATTACHED.set(())
+    attached = ATTACHED.set(()) if attached_wrappers() else None
     try:
         # Calling an async function runs none of its code.
         output: Any = work() if is_async else _nested(wrappers, trace, work)
     finally:
-        ATTACHED.reset(attached)
+        if attached is not None:
+            ATTACHED.reset(attached)
     return _WrappedAwaitable(output, partial(_entered, wrappers, trace)) if is_awaitable(output) else output
-
-
-def watched(trace: Trace, work: Callable[[], object]) -> object:
-    """A quicker way to make a plain call with only `Watch` around it, as most calls of a recorded run are."""
-    with Watch(trace):
-        output: Any = interruptibly(work)
-    if is_awaitable(output):
-        return _WrappedAwaitable(output, partial(_entered, (Watch,), trace))
-    return output
 
 
 def inside(block: AbstractContextManager[object], work: Callable[[], object]) -> object:

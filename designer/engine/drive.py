@@ -1,5 +1,7 @@
 """One drive of the machine: what its caller asked for, and how far it has got."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,6 +14,11 @@ from designer.runs.trace import Trace
 
 class Gate(Protocol):
     """Decides where a drive stops. After the first refusal nothing more starts, and running calls finish."""
+
+    @property
+    def around_code(self) -> Callable[..., AbstractContextManager[object]] | None:
+        """Goes around each call and each condition. It is given the address, and for a call also the trace's `note`."""
+        return None
 
     def admits(self, task: Task) -> bool: ...
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 
+from designer.engine.drive import Gate
 from designer.engine.instance import Instance
 from designer.engine.tasks import Task
 from designer.runs.address import Address, NodeName, find_node
 from designer.runs.trace import Trace
 
 
-class Halts:
+class Halts(Gate):
     """To go on from a halt, make the same call again. It runs at least one step before it can halt."""
 
     def __init__(self, root: Instance, before: Iterable[NodeName], after: Iterable[NodeName]) -> None:

@@ -11,11 +11,11 @@ from designer.engine.around import (
     ATTACHED,
     CURRENT_CALL,
     NEVER_AWAITABLE,
+    CallWrapper,
     attached_wrappers,
     call_within,
     discard,
     is_awaitable,
-    watched,
 )
 from designer.engine.calling import Submit, call
 from designer.engine.catching import fallback_of
@@ -47,8 +47,6 @@ from designer.runs.trace import Event, Trace
 
 if TYPE_CHECKING:
     from designer.engine.recording.recorder import Recorder
-
-_ONLY_WATCH = (Watch,)
 
 
 class Machine:
@@ -233,7 +231,10 @@ class Machine:
             self.recorder.sync()
         limit = self.cost_limit
         limit.begin(self.recorder)
-        hooked = [hook._around_call_ for hook in self.hooks if isinstance(hook, CallHook)]
+        hooked: list[CallWrapper] = [hook._around_call_ for hook in self.hooks if isinstance(hook, CallHook)]
+        if drive.gate is not None and (around := drive.gate.around_code):
+            self.cursor.around_condition = around
+            hooked.insert(0, lambda trace: around(trace.address, trace.note))
         if hooked or limit.applies or self.recorder is not None:
             drive.wrappers = (*hooked, partial(within_budget, limit.budget, limit.paid) if limit.applies else Watch)
         drive.is_bare = not (drive.wrappers or drive.stream or self._has_executor)
@@ -362,17 +363,14 @@ class Machine:
         return self._returned(task, trace, output) if self._has_executor else self.complete(task, trace, output)
 
     def _call_watched(self, drive: Drive, task: Task, trace: Trace, callee: Callee) -> Any:
-        wrappers, attached = drive.wrappers or (_ONLY_WATCH if EVERYWHERE else ()), attached_wrappers()
+        wrappers, attached = drive.wrappers or ((Watch,) if EVERYWHERE else ()), attached_wrappers()
         token, output, attaching = CURRENT_CALL.set(trace), None, None
         drive.blocked_in.append(task)
         try:
             if callee.is_plain and not (task.node.has_policy or self._has_executor):
                 args, kwargs = as_arguments(trace.input_)
-                work = partial(callee.func, *args, **kwargs)
-                if attached or wrappers not in ((), _ONLY_WATCH):
-                    output = call_within(attached + wrappers, trace, partial(interruptibly, work), callee.is_async)
-                else:
-                    output = watched(trace, work) if wrappers else interruptibly(work)
+                work, around = partial(interruptibly, partial(callee.func, *args, **kwargs)), attached + wrappers
+                output = call_within(around, trace, work, callee.is_async) if around else work()
             else:
                 attaching = ATTACHED.set(attached + wrappers) if wrappers else None
                 submit = self._submitter(task, callee) if self._has_executor else None
@@ -503,7 +501,7 @@ class Machine:
                 for hook in self.hooks:
                     hook.after_step(trace)
         finally:
-            self._drive, self.is_busy = None, False
+            self._drive, self.is_busy, self.cursor.around_condition = None, False, None
             if self.recorder is not None:
                 self.recorder.ownership.release()
             if ends_run and self._is_in_run:

@@ -6,7 +6,6 @@ from contextlib import aclosing, contextmanager
 from designer.debug import commands as do
 from designer.debug.target import Adjustment, NextCall, ReloadError, StopRule, TakeFirst, Target, ToBranch, way_on
 from designer.engine import Diagram, DiagramSchema, Hook, ResumeError, RunError
-from designer.engine.around import around_call
 from designer.engine.cursor import Cursor
 from designer.engine.machine import Machine
 from designer.engine.parallel.pools import Pool
@@ -57,14 +56,14 @@ class EngineTarget(Target, Hook):
         return workers is not None and isinstance(call, TaskCall) and call.is_sent_away_by(workers)
 
     def advance(self, rule: StopRule) -> None:
-        with self._advancing(rule) as machine:
+        with self._advancing() as machine:
             for _ in machine.drive(Pool(), _Gate(rule, machine.cursor)):
                 pass
 
     async def advance_async(self, rule: StopRule) -> None:
         import asyncio
 
-        with self._advancing(rule) as machine:
+        with self._advancing() as machine:
             async with aclosing(machine.adrive(_Gate(rule, machine.cursor))) as steps:
                 async for _ in steps:
                     await asyncio.sleep(0)
@@ -140,21 +139,16 @@ class EngineTarget(Target, Hook):
     # Inside
 
     @contextmanager
-    def _advancing(self, rule: StopRule) -> Iterator[Machine]:
+    def _advancing(self) -> Iterator[Machine]:
         machine = self.position.diagram.machine
         assert machine is not None
         machine.on_note = lambda trace, *_: self.before_step(trace)
         self.position.error = None
-        around = machine.cursor.around_condition = rule.around_code
         try:
-            with around_call(lambda trace: around(trace.address, trace.note)):
-                yield machine
+            yield machine
         except Exception as error:
             self._fail(error)
             raise
-        finally:
-            if machine.cursor.around_condition is around:  # An abandoned advance may end during a later one.
-                machine.cursor.around_condition = None
 
     def _fail(self, error: BaseException) -> None:
         self.position.error = error
@@ -225,7 +219,7 @@ class _Gate:
     """A `StopRule`, as the machine asks it."""
 
     def __init__(self, rule: StopRule, cursor: Cursor) -> None:
-        self._rule, self._cursor, self.saw = rule, cursor, rule.saw
+        self._rule, self._cursor, self.saw, self.around_code = rule, cursor, rule.saw, rule.around_code
 
     def admits(self, task: Task) -> bool:
         return self._rule.admits(TaskCall(task, self._cursor))
