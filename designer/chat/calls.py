@@ -39,7 +39,7 @@ class Exchange:
         self.row = ROW.get()
         self._tell_observer = observer.model_request(url) if (observer := OBSERVER.get()) else None
         self.streams = False
-        """Whether a reply that comes whole from a stand-in is passed to `on_text`."""
+        """Whether the reply is passed to `on_text`, even one that comes whole from a stand-in."""
         self.is_cut_off = False
         """Whether the request may have been charged for, though its reply did not arrive whole."""
         self.failure: RequestFailure | None = None

@@ -51,12 +51,14 @@ class Refusal(NamedTuple):
 class Dialect:
     """The ways to put one request. `ours` are the names of those of its options that the user did not write."""
 
-    def __init__(self, request: Request, ours: frozenset[str], api: Api | None, refused: frozenset[str]) -> None:
+    def __init__(
+        self, request: Request, ours: frozenset[str], api: Api | None, refused: frozenset[str], *, stream: bool
+    ) -> None:
         self.request, self.refused = request, set(refused)
         self._lasting: set[str] = set()
-        self._ours, self._chosen_api = ours, api
+        self._ours, self._chosen_api, self._stream = ours, api, stream
 
-    def attempt(self, *, stream: bool) -> Attempt:
+    def attempt(self) -> Attempt:
         request, notices, api = dict(self.request), [], self._api()
         for name, other in _OTHER_LIMIT.items():
             if name in self.refused and name in request:
@@ -70,7 +72,7 @@ class Dialect:
         if api == "completions" and request.get("tools") and self._may_stop_reasoning():
             request["reasoning_effort"] = "none"
             notices.append("reasoning_effort is set to 'none', since the server takes tools only so.")
-        body = (responses if api == "responses" else completions).body_of(request, stream=stream)
+        body = (responses if api == "responses" else completions).body_of(request, stream=self._stream)
         body = {name: value for name, value in body.items() if name in request or name not in self.refused}
         if api == "completions" and any(name.startswith("messages.") for name in self.refused):
             body["messages"] = [*map(self._without_refused_fields, body["messages"])]
@@ -79,11 +81,11 @@ class Dialect:
             notices.append("The prompt has half of a surrogate pair, which UTF-8 cannot hold. U+FFFD takes its place.")
         return Attempt(api, body, notices)
 
-    def learn(self, refusal: Refusal, refused: Attempt, *, stream: bool) -> str | None:
+    def learn(self, refusal: Refusal, refused: Attempt) -> str | None:
         """What will be done differently now, in words. None if there is nothing more to try."""
         before = set(self.refused)
         self.refused.update(self._named_in(refusal, refused))
-        following = self.attempt(stream=stream)
+        following = self.attempt()
         if self.refused == before or following == refused:
             self.refused = before
             return None

@@ -1,12 +1,10 @@
 """One request to a model and its reply, in the terms that live, replayed and scripted models have in common."""
 
-from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, TypedDict
 
 Message = dict[str, Any]
 Request = dict[str, Any]
 """The body of a Chat Completions request, less what concerns only its transport."""
-OnText = Callable[[str], None] | None
 
 SERVER_FIELDS = "server_fields"
 """The key of a message that holds what its server added, such as reasoning, until the message is sent back."""

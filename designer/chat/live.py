@@ -9,13 +9,14 @@ import os
 import random
 from collections.abc import Callable
 from time import monotonic
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from designer.chat.calls import Exchange
 from designer.chat.clients import client_for
 from designer.chat.dialect import Api, Attempt, Dialect, Refusal
 from designer.chat.errors import ModelError
-from designer.chat.exchange import OnText, Reply, Request
+from designer.chat.exchange import Reply
 from designer.chat.failures import Failure, failure_of
 from designer.chat.wire import completions, responses
 from designer.keys import without_quoted_keys
@@ -35,15 +36,6 @@ REFUSED: dict[tuple[str, str], frozenset[str]] = {}
 """What each address has refused for each model, for as long as the process lives."""
 
 
-class Progress(Protocol):
-    """Hears what happens between a request and its reply."""
-
-    is_cut_off: bool
-    """Whether a try that gave no reply may have been billed."""
-
-    def note(self, kind: str, payload: object) -> None: ...
-
-
 class Endpoint(NamedTuple):
     """The key is behind a function, so that no repr, preview or copy of the settings can show it."""
 
@@ -57,15 +49,8 @@ class Endpoint(NamedTuple):
     def url(self) -> str:
         return self.base_url or os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI
 
-    async def ask(
-        self,
-        request: Request,
-        on_text: OnText,
-        progress: Progress,
-        ours: frozenset[str] = frozenset(),
-        avoid: frozenset[str] = frozenset(),
-    ) -> Reply:
-        """With `on_text`, the reply is streamed to it.
+    async def ask(self, exchange: Exchange, ours: frozenset[str], avoid: frozenset[str]) -> Reply:
+        """Send the exchange's request. If it `streams`, the reply is streamed to its `on_text`.
 
         `ours` names the options that the user did not write. What is in `avoid` counts as refused, this once.
         """
@@ -75,25 +60,26 @@ class Endpoint(NamedTuple):
                 "There is no API key. Set OPENAI_API_KEY, or point base_url at a server that needs none. "
                 "A ScriptedModel or a Recording needs no key either."
             )
-        place = self.url, request["model"]
-        dialect = Dialect(request, ours, self.api, REFUSED.get(place, frozenset()) | avoid)
-        reply = await _Tries(self, key, on_text, progress).until_answered(dialect)
+        place = self.url, exchange.request["model"]
+        refused = REFUSED.get(place, frozenset()) | avoid
+        dialect = Dialect(exchange.request, ours, self.api, refused, stream=exchange.streams)
+        reply = await _Tries(self, key, exchange).until_answered(dialect)
         # Only now is it known that the refusals were understood.
         REFUSED[place] = REFUSED.get(place, frozenset()) | dialect.lessons(reply)
         return reply
 
 
 class _Tries:
-    def __init__(self, endpoint: Endpoint, key: str, on_text: OnText, progress: Progress) -> None:
+    def __init__(self, endpoint: Endpoint, key: str, exchange: Exchange) -> None:
         self._endpoint, self._url, self._key = endpoint, endpoint.url, key
-        self._on_text, self._progress = on_text, progress
+        self._exchange = exchange
         self._started, self._failed = monotonic(), 0
         self._has_shown_text = self._is_in_listener = False
 
     async def until_answered(self, dialect: Dialect) -> Reply:
-        stream, noted = self._on_text is not None, set()
+        noted = set()
         while True:
-            attempt = dialect.attempt(stream=stream)
+            attempt = dialect.attempt()
             for notice in attempt.notices:
                 if notice not in noted:
                     noted.add(notice)
@@ -106,7 +92,7 @@ class _Tries:
                 # Ours is raised outside, unlinked: the SDK's error holds the request's headers, and cannot be pickled.
                 failure = failure_of(error, timeout=self._endpoint.timeout, has_key=bool(self._key))
             if failure.may_be_billed or failure.written is not None:
-                self._progress.is_cut_off = True
+                self._exchange.is_cut_off = True
             if failure.written is not None:
                 return Reply(failure.written, finish_reason=REJECTED)
             if change := self._meet(failure, dialect, attempt):
@@ -128,10 +114,10 @@ class _Tries:
             body=attempt.body,
             cast_to=object,
             options={"timeout": self._endpoint.timeout},
-            stream=self._on_text is not None,
+            stream=self._exchange.streams,
             stream_cls=AsyncStream[object],
         )
-        if self._on_text is None:
+        if not self._exchange.streams:
             return read(answer)
         async with answer:
             if "application/json" in answer.response.headers.get("content-type", ""):  # It does not stream.
@@ -143,9 +129,9 @@ class _Tries:
         return events.reply()
 
     def _show(self, text: str | None) -> None:
-        if text and self._on_text is not None:
+        if text:
             self._has_shown_text = self._is_in_listener = True
-            self._on_text(text)
+            self._exchange.on_text(text)
             self._is_in_listener = False
 
     def _meet(self, failure: Failure, dialect: Dialect, attempt: Attempt) -> str | None:
@@ -153,7 +139,7 @@ class _Tries:
             return None
         param = failure.error.get("param") if isinstance(failure.error, dict) else None
         refusal = Refusal(failure.status, f"{param or ''} {failure.detail}")
-        return dialect.learn(refusal, attempt, stream=self._on_text is not None)
+        return dialect.learn(refusal, attempt)
 
     async def _wait_or_give_up(self, failure: Failure) -> None:
         self._failed += 1
@@ -178,7 +164,7 @@ class _Tries:
         return text if text.endswith((".", "!", "?")) else f"{text}."
 
     def _note(self, text: str) -> None:
-        self._progress.note("log", text)
+        self._exchange.note("log", text)
 
 
 def _marked_if_truncated(reply: Reply, attempt: Attempt) -> Reply:

@@ -70,11 +70,8 @@ class Model:
         request, ours = self._request(messages, fields), self._chosen_here(fields)
         script, call = self.name if isinstance(self.name, ScriptedModel) else None, current_call()
         with Exchange(request, self._endpoint.url, script) as exchange:
-            exchange.streams = self.options.get("stream", call is not None and call.listener is not None)
-            on_text = exchange.on_text if exchange.streams else None
-            reply = exchange.answer() or exchange.received(
-                await self._endpoint.ask(request, on_text, exchange, ours, avoid)
-            )
+            exchange.streams = bool(self.options.get("stream", call is not None and call.listener is not None))
+            reply = exchange.answer() or exchange.received(await self._endpoint.ask(exchange, ours, avoid))
             self._check(reply)
         return reply
 

@@ -9,6 +9,7 @@ import pytest
 
 from designer import Debugger, Define, Designer, V
 from designer.chat import Chat, ModelError, Recording
+from designer.chat.calls import Exchange
 from designer.chat.live import Endpoint
 from designer.export import to_json, to_pytest
 from designer.source import parse
@@ -120,8 +121,10 @@ def test_a_request_that_cannot_be_made_is_not_blamed_on_the_server(openai_server
 
 def test_an_error_in_what_listens_to_a_stream_is_not_blamed_on_the_server(openai_server):
     openai_server.will("Hello")
+    exchange = Exchange({"model": "m", "messages": []}, openai_server.url)
+    exchange.streams, exchange.on_text = True, int
     with pytest.raises(ValueError, match="invalid literal"):
-        asyncio.run(Endpoint(None, None, 60, 2).ask({"model": "m", "messages": []}, int, progress=None))
+        asyncio.run(Endpoint(None, None, 60, 2).ask(exchange, ours=frozenset(), avoid=frozenset()))
 
 
 def test_a_server_that_answers_a_stream_in_one_piece_is_understood(openai_server):
