@@ -60,13 +60,11 @@ class Model:
         other._endpoint = other._endpoint._replace(key=self._endpoint.key)
         return other
 
-    async def ask(self, messages: Iterable[object], **fields: object) -> Reply:
-        """One request. `fields` are further parts of its body. A refusal, or a reply that is cut off, is an error."""
-        return await self._ask(messages, fields)
+    async def ask(self, messages: Iterable[object], *, avoid: frozenset[str] = frozenset(), **fields: object) -> Reply:
+        """One request. `fields` are further parts of its body. A refusal, or a reply that is cut off, is an error.
 
-    async def _ask(
-        self, messages: Iterable[object], fields: Mapping[str, object], avoid: frozenset[str] = frozenset()
-    ) -> Reply:
+        What is in `avoid` counts as refused by the server, this once.
+        """
         request, ours = self._request(messages, fields), self._chosen_here(fields)
         script, call = self.name if isinstance(self.name, ScriptedModel) else None, current_call()
         with Exchange(request, self._endpoint.url, script) as exchange:
@@ -83,9 +81,8 @@ class Model:
         replies: list[Reply] = []
         while True:
             # A server may ignore the response format without a word, so a correction shows the schema too.
-            replies.append(
-                reply := await self._ask(conversation, fields, frozenset([UNSHOWN_SCHEMA] if replies else []))
-            )
+            avoid = frozenset([UNSHOWN_SCHEMA] if replies else [])
+            replies.append(reply := await self.ask(conversation, avoid=avoid, **fields))
             try:
                 if reply.finish_reason == REJECTED:
                     raise ValueError("The server could not read it as a tool call, or as the form that was asked for.")
