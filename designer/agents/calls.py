@@ -44,7 +44,7 @@ class Calls:
     @uninterrupted
     def use_tool(self, ctx: Context, verdict: Verdict = None, shown: object = None) -> object:
         call = due_call(ctx, verdict, shown)
-        run = tool_run(call)
+        run = ToolRun.of(call)
         return self._make(call, run, ctx, verdict, lambda: _answer(call, run, ctx))
 
     use_tool._called_tools_ = _tool_functions  # type: ignore[attr-defined]
@@ -82,10 +82,6 @@ def due_call(ctx: Context, verdict: Verdict, shown: object) -> ToolCall:
     return take_up(verdict if isinstance(verdict, dict) else _last_shown(ctx) if shown is None else shown, ctx)
 
 
-def tool_run(call: ToolCall) -> ToolRun:
-    return ToolRun(call["name"], as_shown(call)["input"], call["id"])
-
-
 def outcome(call: ToolCall, run: ToolRun, ctx: Context, place: int = 0) -> object:
     """What came of the call. Arguments that were edited on the way go into the history."""
     if run.call.has_new_arguments:
@@ -105,7 +101,7 @@ def _plain(said: object) -> str:
 
 def _use_typed_result(result: object, ctx: Context, verdict: Verdict = None, shown: object = None) -> object:
     call = due_call(ctx, verdict, shown)
-    run = tool_run(call)
+    run = ToolRun.of(call)
     run.take_typed(result)
     return _answer(call, run, ctx)
 

@@ -11,12 +11,12 @@ from itertools import takewhile
 from typing import Any
 
 from designer.agents.approval import Verdict
-from designer.agents.calls import Calls, due_call, outcome, tool_run
+from designer.agents.calls import Calls, due_call, outcome
 from designer.agents.history import answer, as_shown, take_up, unanswered
 from designer.agents.team import Team
 from designer.chat.exchange import ToolCall
 from designer.chat.graph_tools import GraphFunction
-from designer.chat.tool_calling import result_text
+from designer.chat.tool_calling import ToolRun, result_text
 from designer.chat.tools import resolve
 from designer.engine import current_call
 from designer.interrupts import uninterrupted
@@ -61,7 +61,7 @@ class Dispatcher(Calls):
     def use_one(self, item: Mapping[str, Any], ctx: Context) -> Any:
         """Gives the text for the model, which any store can keep."""
         call = take_up(item["call"], ctx, item["place"])
-        run = tool_run(call)
+        run = ToolRun.of(call)
         return self._make(
             call, run, ctx, item.get("refusal"), lambda: run.report(outcome(call, run, ctx, item["place"]))
         )
@@ -77,7 +77,7 @@ class Dispatcher(Calls):
             return None
         if not isinstance(tool.func, GraphFunction):
             return None
-        run = tool_run(call)
+        run = ToolRun.of(call)
         run.begin(tool, arguments)
         outcome(call, run, ctx, place)
         return self._graph_nodes[tool.func], tool.func.input_for(run.call.arguments)
@@ -90,7 +90,7 @@ def collect(order: list[str], /, *, ctx: Context, **outputs: list[object]) -> li
     for node, call in zip(order, unanswered(ctx.get("messages")), strict=False):
         output = next(left[node])
         if node != "tool":
-            run = tool_run(call)
+            run = ToolRun.of(call)
             if isinstance(output, GraphFailure):
                 run.refuse(RuntimeError(output.message))
             else:
@@ -109,6 +109,6 @@ def tell_model(given: object, ctx: Context) -> GraphFailure:
 
 
 def _use_typed_result(result: object, item: Mapping[str, Any], ctx: Context) -> str:
-    run = tool_run(take_up(item["call"], ctx, item["place"]))
+    run = ToolRun.of(take_up(item["call"], ctx, item["place"]))
     run.take_typed(result)
     return run.report(result)

@@ -6,7 +6,7 @@ from typing import Any
 from designer.chat.exchange import Message, Reply, ToolCall
 from designer.chat.forms import Text
 from designer.chat.model import as_text
-from designer.chat.tool_calling import ToolRun, written_arguments
+from designer.chat.tool_calling import ToolRun
 from designer.chat.tools import Tool, resolve
 from designer.errors import UsageError
 from designer.state.context import Context
@@ -42,7 +42,7 @@ def _calls_in(reply: Any) -> list[ToolCall]:
 
 
 async def _answer(tools: Mapping[str, Tool], call: ToolCall, context: Context | None) -> Message:
-    run = ToolRun(call["name"], written_arguments(call), call["id"])
+    run = ToolRun.of(call)
     try:
         tool, arguments = resolve(tools, call)
     except ValueError as fault:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from time import time
 from traceback import format_exception
-from typing import Any
+from typing import Any, Self
 
 from designer.chat.exchange import ToolCall
 from designer.chat.model import as_text
@@ -41,6 +41,10 @@ class ToolRun:
         self._id, self._started, self._seconds = id, time(), 0.0
         self._has_raised = self._is_declined = False
         self._observed: ObservedTool | None = None
+
+    @classmethod
+    def of(cls, call: ToolCall) -> Self:
+        return cls(call["name"], written_arguments(call), call["id"])
 
     def make(self, tool: Tool, arguments: dict[str, object], context: Context | None, then: Callable[[], Any]) -> Any:
         """What `then` gives afterwards. A plain tool stays on this thread; for an async one, this is awaitable."""
