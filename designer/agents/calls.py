@@ -25,7 +25,7 @@ class Calls:
         return {"team": self._team}
 
     def _tool_functions(self) -> dict[str, object]:
-        return self._team.tool_functions()
+        return {name: tool.func for role in self._team.roles.values() for name, tool in role.tools.items()}
 
     def needs_approval(self, call: Mapping[str, object] | None, ctx: Context) -> bool:
         return call is not None and self._team.active(ctx).approvals.is_needed(call, ctx)

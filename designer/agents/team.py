@@ -66,9 +66,6 @@ class Team:
             ctx.set("next_agent", None)
         return self.active(ctx).name
 
-    def tool_functions(self) -> dict[str, object]:
-        return {name: tool.func for role in self.roles.values() for name, tool in role.tools.items()}
-
     def _role(self, name: str) -> Role:
         if name not in self.roles:
             raise UsageError(f"There is no agent {name!r} to talk to.{choices(name, self.roles, 'The graph')}")

@@ -6,6 +6,7 @@ thread starts and ends the calls of parallel branches in any order.
 
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from dataclasses import replace
 from typing import Self
 
 from opentelemetry import trace
@@ -49,7 +50,7 @@ class OpenTelemetry(CallHook):
 
     def before_run(self, diagram: Diagram) -> None:
         self._end_within(ROOT, "paused")  # Of a turn that was left between two calls of step().
-        self._diagram, self._writer = diagram, self._writer.for_run(diagram.run_id)
+        self._diagram, self._writer = diagram, replace(self._writer, run_id=diagram.run_id)
         span = self._writer.start(*conventions.of_graph(diagram.schema), trace.get_current_span())
         self._open[ROOT] = NodeSpan(self._writer, span, None)
 

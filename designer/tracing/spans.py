@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from traceback import format_exception, format_tb
-from typing import Any, Self
+from typing import Any
 
 from opentelemetry import context, trace
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer
@@ -26,9 +26,6 @@ class SpanWriter:
     tracer: Tracer
     has_content: bool
     run_id: str = ""
-
-    def for_run(self, run_id: str) -> Self:
-        return replace(self, run_id=run_id)
 
     def start(self, name: str, attributes: Attributes, parent: Span, **options: Any) -> Span:
         attributes = attributes | {"gen_ai.conversation.id": self.run_id}

@@ -146,10 +146,6 @@ class Stream:
         self._items: list[Json] = []
         self._last: Json | None = None
 
-    @property
-    def text(self) -> str:
-        return "".join(self._texts)
-
     def feed(self, event: Any) -> str:
         """The text that this event adds to the answer."""
         with expecting(_KIND, event):
@@ -167,5 +163,5 @@ class Stream:
 
     def reply(self) -> Reply:
         if self._last is None:
-            raise cut_short(self.text)
+            raise cut_short("".join(self._texts))
         return read(self._last)
