@@ -167,7 +167,7 @@ class Chat:
         return {name: value for name, value in values.items() if value or (name, value) == ("seed", 0)} | options
 
     def _settings_(self) -> dict[str, object]:
-        names = (*_OWN_OPTIONS, "tools", "save_history", "append_output", "init_messages", "variables")
+        names = (*_OWN_OPTIONS, "save_history", "append_output", "init_messages", "variables")
         return {name: getattr(self, name) for name in names} | {"model": self._model}
 
     def _called_tools_(self) -> dict[str, object]:

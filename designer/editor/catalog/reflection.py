@@ -270,16 +270,15 @@ def _passes_everything_on(function: FunctionType) -> bool:
 
 def _describe_class(name: str, kind: type) -> CallableInfo:
     info = CallableInfo(name=name, kind="class", doc=_doc(kind))
-    initialiser = attribute(kind, "__init__")
-    if is_a(initialiser, FunctionType) and not is_model(kind):
-        info = _with_signature(info, initialiser, 1, set())
-    elif is_model(kind):
+    if is_model(kind):
         info.signature = f"({', '.join(f'{key}: {type_text(hint)}' for key, hint in _fields(kind).items())})"
         # Aliases and validators decide what a model accepts, so these are offered and never required.
         info.parameters = [
             ParameterInfo(name=key, annotation=type_text(hint), required=False, by_position=False)
             for key, hint in _fields(kind).items()
         ]
+    elif is_a(initialiser := attribute(kind, "__init__"), FunctionType):
+        info = _with_signature(info, initialiser, 1, set())
     info.returns, info.fields = type_text(kind), output_fields(kind, {})
     return info
 
