@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from designer.graph import Binding, Graph
-from designer.picture.layout.geometry import Box, Obstacles, Pair, Polyline, Size, mirrored_sizes
+from designer.picture.layout.geometry import Box, Obstacles, Pair, Polyline, Size, mirrored_boxes, mirrored_sizes
 from designer.picture.layout.labelling import Labeller
 from designer.picture.layout.layered import Direction, Placement
 from designer.picture.layout.placement import place_keys, place_new_nodes
@@ -36,13 +36,9 @@ def with_new_nodes(
     if direction == "LR":
         return place_new_nodes(graph, sizes, labels, pinned, others)
     turned = place_new_nodes(
-        graph,
-        mirrored_sizes(sizes),
-        mirrored_sizes(labels),
-        {name: box.mirrored() for name, box in pinned.items()},
-        [box.mirrored() for box in others],
+        graph, mirrored_sizes(sizes), mirrored_sizes(labels), mirrored_boxes(pinned), [box.mirrored() for box in others]
     )
-    return {name: box.mirrored() for name, box in turned.items()}
+    return mirrored_boxes(turned)
 
 
 def with_new_keys(
@@ -54,9 +50,9 @@ def with_new_keys(
     drawn = [*plan.labels.values(), *(piece for route in plan.routes.values() for piece in route.pieces())]
     if plan.direction == "LR":
         return place_keys(bindings, sizes, pinned, plan.boxes, drawn)
-    known, nodes = ({name: box.mirrored() for name, box in boxes.items()} for boxes in (pinned, plan.boxes))
+    known, nodes = mirrored_boxes(pinned), mirrored_boxes(plan.boxes)
     turned = place_keys(bindings, mirrored_sizes(sizes), known, nodes, [box.mirrored() for box in drawn])
-    return {key: box.mirrored() for key, box in turned.items()}
+    return mirrored_boxes(turned)
 
 
 def rerouted(boxes: dict[str, Box], labels: Mapping[Pair, Size], direction: Direction, earlier: Placement) -> Placement:

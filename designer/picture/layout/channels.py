@@ -48,8 +48,8 @@ class Channels:
         sizes: Mapping[str, Size],
         labels: Mapping[Pair, Size],
         least_gap: float,
-        slack: float = 0,
-        wishes: Sequence[Apart] = (),
+        slack: float,
+        wishes: Sequence[Apart],
     ) -> None:
         """`slack` is extra room around everything, for labels that found none."""
         self._layers, self._order, self._labels, self._slack = layers, order, labels, slack

@@ -76,6 +76,10 @@ def mirrored_sizes(sizes: Mapping[_Key, Size]) -> dict[_Key, Size]:
     return {key: (height, width) for key, (width, height) in sizes.items()}
 
 
+def mirrored_boxes(boxes: Mapping[str, Box]) -> dict[str, Box]:
+    return {name: box.mirrored() for name, box in boxes.items()}
+
+
 def spanning(a: Point, b: Point) -> Box:
     return Box((a.x + b.x) / 2, (a.y + b.y) / 2, abs(a.x - b.x), abs(a.y - b.y))
 

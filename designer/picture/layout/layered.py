@@ -11,7 +11,7 @@ from typing import Literal
 
 from designer.graph import Graph
 from designer.picture.layout.channels import Channels
-from designer.picture.layout.geometry import Box, Pair, Polyline, Size, around, mirrored_sizes
+from designer.picture.layout.geometry import Box, Pair, Polyline, Size, around, mirrored_boxes, mirrored_sizes
 from designer.picture.layout.labelling import Labeller
 from designer.picture.layout.ordering import Layers, Order
 from designer.picture.layout.ranking import Ranking
@@ -97,7 +97,7 @@ def _plans(
     slacks = list(SLACKS)
     while slacks:
         made = Channels(draft.layers, draft.order, draft.main, *along, LEAST_GAP[direction], slacks[0], wishes)
-        boxes = {name: box.mirrored() if turned else box for name, box in made.boxes.items()}
+        boxes = mirrored_boxes(made.boxes) if turned else made.boxes
         routes = {pair: route.mirrored() if turned else route for pair, route in made.routes.items()}
         labeller = Labeller(boxes.values(), routes)
         yield Placement(direction, boxes, routes, labeller.place_all(labels)), labeller.faults

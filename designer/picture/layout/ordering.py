@@ -42,7 +42,7 @@ class Layers:
     def is_node(self, item: int) -> bool:
         return item < len(self.names)
 
-    def ordered(self, sweeps: int, chance: Random | None = None) -> tuple[int, Order]:
+    def ordered(self, sweeps: int, chance: Random | None) -> tuple[int, Order]:
         """The fewest crossings that these sweeps reach, and the order that has them."""
         order = self._as_searched(chance)
         place = places(order)

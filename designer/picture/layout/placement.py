@@ -42,7 +42,7 @@ def place_new_nodes(
         if graph.start in boxes and graph.end in boxes:
             row = sorted(box for box in boxes.values() if box.y == boxes[graph.start].y and box.x < boxes[graph.end].x)
             for place in (Box(box.right + TURNING_GAP + width / 2, box.y, width, height) for box in row):
-                if not any(obstacles.within(place.grown(CLEARANCE))):
+                if obstacles.is_free(place.grown(CLEARANCE)):
                     return place
         anchors = list(known.values()) or others
         return Box(round(fmean(box.x for box in anchors)), anchors[0].y, width, height)

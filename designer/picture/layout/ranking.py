@@ -10,7 +10,7 @@ from designer.picture.layout.geometry import Pair
 class Ranking:
     """Which edges of a loop lead back depends on the order of a search from Start, which `chance` shuffles."""
 
-    def __init__(self, graph: Graph, chance: Random | None = None) -> None:
+    def __init__(self, graph: Graph, chance: Random | None) -> None:
         self._graph = graph
         self._after: dict[str, list[str]] = {name: [] for name in graph.nodes}
         self._before: dict[str, list[str]] = {name: [] for name in graph.nodes}
