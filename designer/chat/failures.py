@@ -13,8 +13,8 @@ _ADVICE = {
     404: "Check the model's name, and that base_url ends in /v1 if the server expects it.",
     429: "Wait, or lower the node's concurrency. If the quota is spent, waiting does not help.",
 }
-_NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError")
-_NEVER_SENT = ("UnsupportedProtocol", "LocalProtocolError")
+NEVER_CONNECTED = ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError")
+NEVER_SENT = ("UnsupportedProtocol", "LocalProtocolError")
 
 
 class Failure(NamedTuple):
@@ -64,12 +64,12 @@ def failure_of(error: Exception, *, timeout: float, has_key: bool) -> Failure:
 def _connection_failure(cause: BaseException, timeout: float) -> Failure:
     # By name: which HTTP library these classes come from depends on the SDK's version.
     kinds = {cls.__name__ for cls in type(cause).__mro__}
-    if kinds.intersection(_NEVER_CONNECTED):
+    if kinds.intersection(NEVER_CONNECTED):
         return Failure("could not be reached", describe(cause), is_passing=True)
     if "TimeoutException" in kinds:
         advice = "Raise timeout= if the model is slow."
         return Failure(f"timed out after {timeout:g} s", advice=advice, is_passing=True, may_be_billed=True)
-    if "RequestError" in kinds and not kinds.intersection(_NEVER_SENT):
+    if "RequestError" in kinds and not kinds.intersection(NEVER_SENT):
         return Failure("broke off its reply", describe(cause), is_passing=True, may_be_billed=True)
     if kinds & {"JSONDecodeError", "UnicodeDecodeError"}:
         return Failure("sent a reply that is not JSON", describe(cause), may_be_billed=True)

@@ -177,7 +177,8 @@ class Recording(Replay):
         for place, saved in enumerate(on_file):
             if (exchange.key, place) not in self._given and groups[0] in _groups(exchange.key, saved.step, saved.row):
                 self._given.add((exchange.key, place))
-                return saved.reply
+                if saved.failure is None:
+                    return saved.reply
         return None
 
     def _append(self, line: str) -> None:

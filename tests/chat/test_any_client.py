@@ -91,6 +91,13 @@ def test_a_failed_try_is_noted_before_the_sdk_waits(apis, monkeypatch):
     assert while_waiting == [("log", "The server answered 429: No luck with [key].")]
 
 
+def test_a_request_that_could_not_be_written_is_not_taken_for_charged(apis, monkeypatch):
+    monkeypatch.setattr(apis.openai, "api_key", "two\nlines")
+    monkeypatch.setattr(apis.openai, "max_retries", 0)
+    [call] = step_of(apis.completions).model_calls
+    assert "LocalProtocolError" in call["error"] and not call["is_cut_off"] and not apis.requests
+
+
 def test_a_miss_names_the_words_that_differ_and_no_digest(apis, tmp_path):
     with Recording(tmp_path / "calls.jsonl"):
         apis.responses("Hi")

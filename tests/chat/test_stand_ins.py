@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -66,6 +67,16 @@ def test_a_recording_that_an_editor_saved_is_extended(recorded, openai_server, e
     for source in ("live", "replayed"):
         with Recording(recorded, "extend"):
             assert [answer("A town?"), answer("A river?")] == [("Tromsø", "replayed"), ("Glomma", source)]
+
+
+def test_extending_asks_again_where_the_file_has_a_failure(recorded, openai_server):
+    header, first, *_ = recorded.read_text().splitlines()
+    failed = {"request": json.loads(first)["request"], "error": "No luck.", "failure": {"status": 500}}
+    recorded.write_text(f"{header}\n{json.dumps(failed)}\n")
+    openai_server.will("Bodø")
+    for source in ("live", "replayed"):
+        with Recording(recorded, "extend"):
+            assert answer("A town?") == ("Bodø", source)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from designer.chat.calls import ABANDONED, Exchange, fault_of
 from designer.chat.errors import ModelError, ReplayMiss
 from designer.chat.exchange import Reply
+from designer.chat.failures import NEVER_CONNECTED, NEVER_SENT
 from designer.chat.watching.reading import BodyReader, is_event_stream
 from designer.chat.watching.recognising import ModelRequest, api_at, other_api_at, recognise, recognise_verbatim
 from designer.chat.wire.common import error_text
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from httpx import Request, Response
 
 _KEY_HEADER = re.compile("auth|key|token|secret|cookie")
-_NEVER_SENT = ("ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError", "UnsupportedProtocol")
 _LONGEST_FAULT = 2000
 _RETRY_COUNT = "x-stainless-retry-count"
 _LEFT = "The reply was not read to its end."
@@ -178,7 +178,7 @@ class _Call:
             with setting(IS_SENDING, True):
                 yield
         except BaseException as error:
-            self._exchange.is_cut_off = type(error).__name__ not in _NEVER_SENT
+            self._exchange.is_cut_off = type(error).__name__ not in NEVER_CONNECTED + NEVER_SENT
             self._exchange.failure = self._connection_failure(error)
             self._fail(fault_of(error))
             raise
