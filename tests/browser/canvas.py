@@ -95,7 +95,7 @@ class Canvas:
             [element_id(name), part],
         )
         box = self.surface.bounding_box()
-        assert 0 < x < box["width"] and 0 < y < box["height"], f"{name} is out of sight"
+        assert 0 < x < box["width"] and 0 < y < box["height"], f"{name} is out of sight: {x, y} in {box}"
         return box["x"] + x, box["y"] + y
 
     def spot(self, across, down):

@@ -74,6 +74,16 @@ def test_a_long_graph_opens_readable_at_its_start_and_fit_shows_all_of_it(open_n
     expect(minimap).to_be_hidden()
 
 
+def test_fit_works_after_the_page_was_hidden_between_two_frames(open_notebook):
+    """JupyterLab does that as it changes its theme, and cytoscape may be measuring just then."""
+    notebook, canvas = open_long(open_notebook)
+    expect_in_sight(canvas, "Start")
+    canvas.ask("cy => { document.body.hidden = true; cy.resize().width(); document.body.hidden = false }")
+    notebook.button("Fit").click()
+    assert canvas.ask("cy => cy.width()") == round(canvas.surface.bounding_box()["width"])
+    expect_in_sight(canvas, "End")
+
+
 def test_the_minimap_moves_the_view_and_a_run_brings_it_back(open_notebook):
     notebook, canvas = open_long(open_notebook)
     minimap = notebook.widget.get_by_role("img", name="Minimap")

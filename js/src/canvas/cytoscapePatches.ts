@@ -98,3 +98,13 @@ export function skipFirstTriggers(cy: Core): void {
     if (element._private.appliedInitStyle) check.call(styler, element, ...change);
   };
 }
+
+/** cytoscape also measures on a timer. A size of nothing would outlast a hiding too brief for an observer to see. */
+export function keepSizeWhileHidden(cy: Core): void {
+  const { resize } = cy;
+  cy.resize = () => {
+    // Reading the width makes it measure now, and not later, when it may be hidden.
+    if (cy.container()?.clientWidth) resize.call(cy).width();
+    return cy;
+  };
+}

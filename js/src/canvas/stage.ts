@@ -8,7 +8,7 @@ import { type Run, runOf } from "../run/run";
 import { theme } from "../shell/theme";
 import { type Actions, actionsOf, type Destination } from "./actions";
 import type { BranchQuestion } from "./branches";
-import { skipFirstTriggers } from "./cytoscapePatches";
+import { keepSizeWhileHidden, skipFirstTriggers } from "./cytoscapePatches";
 import { type Box, type BoxRef, type Drawing, drawingOf, nodeRef, type Point, type ScopeItem } from "./drawing";
 import { type ElementRef, idOf } from "./elements";
 import { type Bounds, boundsOf, middleOf, sizeOf } from "./framing";
@@ -74,6 +74,7 @@ export class Stage {
       ...ZOOM_RANGE,
     });
     skipFirstTriggers(this.cy);
+    keepSizeWhileHidden(this.cy);
     this.under = new Painter(layers.under, look);
     this.over = new Painter(layers.over, look);
     this.viewport = new Viewport(this.cy, () => this.bounds());
