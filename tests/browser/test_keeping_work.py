@@ -1,8 +1,10 @@
 """Undo, saving, copied cells and other people's changes, in real Jupyter."""
 
 import time
+from contextlib import suppress
 
 import nbformat
+from nbformat.reader import NotJSONError
 from playwright.sync_api import expect
 
 from tests.browser.canvas import Canvas
@@ -18,9 +20,21 @@ with Define("voice") as Voice:
 
 def eventually(condition):
     deadline = time.monotonic() + 30
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    return found
+
+
+def once_saved(notebook, text):
+    """The notebook's file, when it has this text. Jupyter writes in place, so a reader can meet half a file."""
+
+    def saved():
+        with suppress(NotJSONError, UnicodeDecodeError):
+            content = nbformat.read(notebook.path, 4)
+            return text in nbformat.writes(content) and content
+
+    return eventually(saved)
 
 
 def rename(canvas, name, to):
@@ -56,8 +70,7 @@ def test_undo_saving_and_notices_follow_what_the_user_did(open_notebook):
     canvas.select("say")
     canvas.field("Name").fill("saved")
     keys.press("Control+s")
-    eventually(lambda: "Start->saved" in notebook.path.read_text())
-    assert '"node:saved"' in notebook.path.read_text()
+    assert '"node:saved"' in nbformat.writes(once_saved(notebook, "Start->saved"))
 
     def place_in_widget():
         surface, widget = canvas.surface.bounding_box(), notebook.widget.bounding_box()
@@ -183,10 +196,5 @@ def test_a_saved_notebook_carries_the_picture_as_it_was_last_edited(open_noteboo
     canvas.select("say")
     canvas.fill("Name", "renamed")
     notebook.page.keyboard.press("Control+s")
-
-    def saved_picture():
-        outputs = nbformat.read(notebook.path, 4).cells[1].outputs
-        return outputs[0].data["image/svg+xml"] if outputs else ""
-
-    eventually(lambda: ">renamed<" in saved_picture())
+    assert ">renamed<" in once_saved(notebook, ">renamed<").cells[1].outputs[0].data["image/svg+xml"]
     assert notebook.widget.evaluate("root => root.isOriginal")

@@ -45,7 +45,7 @@ def test_a_parsing_bug_is_fixed_for_free_and_the_limit_is_raised(open_notebook, 
     notebook.screenshot("limit")
     notebook.enter("New limit in dollars", "1")
     notebook.expect_run("finished")
-    notebook.step("explain").last.click()
+    notebook.step("explain").filter(has_text="It boils water.").click()
     expect(notebook.detail("Streamed")).to_have_text("It boils water.")
 
     notebook.button("Re-run from here").click()
