@@ -174,7 +174,7 @@ def test_a_location_that_cannot_be_a_store_is_explained(tmp_path, path):
 
 
 def test_a_redis_that_goes_away_is_an_error_until_it_is_back(tmp_path):
-    with RedisServer(tmp_path, "--appendonly", "yes", "--requirepass", "hush") as server:
+    with RedisServer(tmp_path, "--appendonly", "yes", "--appendfsync", "always", "--requirepass", "hush") as server:
         history = started(RedisStore(server.url.replace("//", "//:hush@")))
         server.kill()
         with pytest.raises(StoreError, match=f"127.0.0.1:{server.port}.*cannot be reached") as failure:
