@@ -61,11 +61,13 @@ if sys.version_info >= (3, 12):
             self._still_on: set[Line] = set()
 
         def switch_on(self, lines: Set[Line] | None) -> None:
+            events = sys.monitoring.events
             if self._tool is None:
                 self._tool = self._free_tool()
                 sys.monitoring.use_tool_id(self._tool, "designer")
-                sys.monitoring.register_callback(self._tool, sys.monitoring.events.LINE, self._on_line)
-            sys.monitoring.set_events(self._tool, sys.monitoring.events.LINE)
+                sys.monitoring.register_callback(self._tool, events.LINE, self._on_line)
+                sys.monitoring.register_callback(self._tool, events.PY_START, self._on_start)
+            sys.monitoring.set_events(self._tool, events.LINE | events.PY_START)
             if lines is None or not lines <= self._still_on:
                 self._still_on |= lines or set()
                 sys.monitoring.restart_events()
@@ -84,12 +86,21 @@ if sys.version_info >= (3, 12):
             taken = " and ".join(str(sys.monitoring.get_tool(tool)) for tool in self._UNRESERVED_TOOLS)
             raise UsageError(f"The debugger cannot stop at lines while {taken} use the free places in sys.monitoring.")
 
-        def _on_line(self, code: CodeType, number: int) -> object:
+        def _is_needed(self, code: CodeType, number: int) -> bool:
             if not is_own(code):
-                return sys.monitoring.DISABLE
+                return False
             line = (real_path(code.co_filename), number)
-            if not any((lines := each.lines) is None or line in lines for each in list(_listening)):
-                self._still_on.discard(line)
+            if any((lines := each.lines) is None or line in lines for each in list(_listening)):
+                return True
+            self._still_on.discard(line)
+            return False
+
+        def _on_start(self, code: CodeType, offset: int) -> object:
+            """Since 3.13, a body on the line of its `lambda` or `def` has a LINE event only while this one is on."""
+            return None if self._is_needed(code, code.co_firstlineno) else sys.monitoring.DISABLE
+
+        def _on_line(self, code: CodeType, number: int) -> object:
+            if not self._is_needed(code, number):
                 return sys.monitoring.DISABLE
             if (listener := LISTENER.get()) is not None:
                 listener.at_line(sys._getframe(1))
