@@ -308,7 +308,8 @@ def _members(cls: type) -> Iterator[tuple[str, object]]:
     """The methods and constants of a class, without what libraries have put there."""
     for name, member in vars(cls).items():
         member = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
-        if type(member) is FunctionType or (not name.startswith("_") and _is_scalar(member)):
+        is_method = type(member) is FunctionType and not name.startswith("__annotate")  # Python 3.14 adds that one.
+        if is_method or (not name.startswith("_") and _is_scalar(member)):
             yield name, member
 
 
