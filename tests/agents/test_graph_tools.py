@@ -72,10 +72,10 @@ def test_each_call_of_an_agent_is_a_new_conversation(parallel_tools):
 def test_a_graphs_error_and_wrong_arguments_go_back_to_the_model(has_executor):
     model = calling(tool_call("sub", input=0), tool_call("sub", text=1), tool_call("sub", input=2))
     with ThreadPoolExecutor(2) as pool:
-        run = Agent(model, [graph("", func=lambda x: 8 // x)]).create(executor=pool if has_executor else None)
+        run = Agent(model, [graph("", func=lambda x: int(8 / x))]).create(executor=pool if has_executor else None)
         traces = list(run.run("Go"))
     failed, refused, fine = run.output.split(" | ")
-    assert failed == "Error: Node 'sub[0].work' raised ZeroDivisionError: integer division or modulo by zero"
+    assert failed == "Error: Node 'sub[0].work' raised ZeroDivisionError: division by zero"
     assert refused.startswith("Error: The arguments of sub are wrong") and fine == "4"
     assert [bool(use.error) for trace in traces for use in trace.tool_calls] == [True, True, False]
 

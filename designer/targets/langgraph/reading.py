@@ -19,7 +19,7 @@ from langgraph.types import Command, Send
 from designer.values.functions import closure_of
 
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-_UNKNOWN = ast.expr()
+_UNKNOWN = ast.Yield()  # Any expression whose value cannot be read from the source.
 
 
 class Exit(NamedTuple):
