@@ -43,7 +43,7 @@ def check_file(path: Path) -> tuple[list[str], list[str]]:
             graph = from_json(read_text(path), str(path))
             return [f"{path}: {problem}" for problem in check(graph)], [f"{path}: {_size(graph)}"]
         script = Script.read(path)
-        problems = [f"{cell.place}: {cell.error}" for cell in script.skipped if cell.error]
+        problems = list(script.errors)
         if not script.blocks and not problems:
             script.source()
         summaries = []
@@ -54,11 +54,7 @@ def check_file(path: Path) -> tuple[list[str], list[str]]:
             summaries.append(f"{script.place(source.block.line)}: {_size(source.graph)}{rest}")
         return list(dict.fromkeys(problems)), summaries
     except DesignerError as error:
-        return [_naming(path, error)], []
-
-
-def _naming(path: Path, error: DesignerError) -> str:
-    return str(error) if str(path) in str(error) else f"{path}: {error}"
+        return [str(error) if str(path) in str(error) else f"{path}: {error}"], []
 
 
 def _size(graph: Graph) -> str:
@@ -106,7 +102,7 @@ def _read_graph(path: Path, name: str | None) -> tuple[Graph, list[str]]:
         return from_json(read_text(path), str(path)), []
     script = Script.read(path)
     source = script.source(name)
-    warnings = [f"{cell.place}: {cell.error}" for cell in script.skipped if cell.error]
+    warnings = list(script.errors)
     if not source.complete:
         warnings.append(f"{path}: what loops or helpers add is missing, as the file is not run. Use Schema.draw().")
     return source.graph, warnings + script.describe(source.problems)

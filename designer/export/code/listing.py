@@ -96,9 +96,8 @@ class Listing:
                 why = "exists only in this kernel: it was made interactively, or its cell is gone"
             else:
                 why = "is not defined in any cell" if user.cell else "is not defined"
-            faults += (
-                [] if supplied_import(name) else [f"{user.place_of(name)}: {name!r} {why}. Define it in the code."]
-            )
+            if not supplied_import(name):
+                faults.append(f"{user.place_of(name)}: {name!r} {why}. Define it in the code.")
         for piece in self._gathered.kept:
             commands = {node.value for node in ast.walk(piece.node) if isinstance(node, ast.Expr)}
             names = ", ".join(map(repr, sorted(piece.usage.binds))) or "this"
@@ -107,8 +106,8 @@ class Listing:
             if not self._may_await and any(_needs_a_loop(node) for node in walk_now(piece.node)):
                 faults.append(f"{piece.place}: a module cannot use `async` here. Move it into an async function.")
         if faults:
-            broken = [f"{cell.place}: {cell.error}" for cell in self._script.skipped if cell.error]
-            raise ExportError("\n  ".join([f"{self._gathered.expression} cannot be exported:", *faults, *broken]))
+            faults += self._script.errors
+            raise ExportError("\n  ".join([f"{self._gathered.expression} cannot be exported:", *faults]))
 
     def _can_go_on_top(self, piece: Piece) -> bool:
         """Not if another statement binds its name too, nor if earlier set-up may decide what it imports."""

@@ -5,7 +5,6 @@ import re
 import textwrap
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -42,8 +41,7 @@ class ScriptCell(NamedTuple):
     """The lines that the kernel saw call a model."""
 
 
-@dataclass(frozen=True)
-class Skipped:
+class Skipped(NamedTuple):
     """A cell that is not Python. `error` is empty if it was never meant to be."""
 
     place: str
@@ -76,6 +74,7 @@ class Script:
         if excess > 1:
             raise InputError(f"{self.name} has more than {MOST_CHARACTERS:,} characters of code, which is the limit.")
         self.cells = [cell._replace(text=self._python(cell)) for cell in cells]
+        self.errors = tuple(f"{cell.place}: {cell.error}" for cell in self.skipped if cell.error)
         self._first_lines = list(accumulate((cell.text.count("\n") + 1 for cell in self.cells), initial=1))
         self.text = "\n".join(cell.text for cell in self.cells)
 
@@ -156,9 +155,8 @@ class Script:
         """The graph with this variable or title. Without a name, the only one that no other graph nests."""
         last = self._last
         if last.block is None:
-            broken = next((cell for cell in self.skipped if cell.error), None)
-            if broken:
-                raise InputError(f"{broken.place}: {broken.error}")
+            if self.errors:
+                raise InputError(self.errors[0])
             raise InputError(f"{self.name} has no graph. A graph is a `with Define(...) as Name:` block.")
         blocks = {name_of(block): block for block in last.graphs}
         if graph is None:
