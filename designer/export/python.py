@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from designer.engine import Diagram, DiagramSchema
 from designer.errors import ExportError
 from designer.export.code.gathering import Gathered
@@ -17,13 +19,21 @@ from designer.export.code.listing import Listing, note
 from designer.export.code.pieces import Piece
 from designer.export.code.script import Script, ScriptCell
 from designer.export.live import live_script
-from designer.export.templating import render
 from designer.files import StrPath, write_text
 from designer.graph import Graph
 from designer.picture.labels import printable
 
 Exportable = StrPath | Sequence[str] | Script | DiagramSchema | Diagram
 """A .py or .ipynb file, the texts of a notebook's cells, or a schema."""
+
+TEMPLATES = Environment(
+    loader=PackageLoader("designer.export"),
+    undefined=StrictUndefined,
+    keep_trailing_newline=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+"""They write code, and are given text that is already quoted."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +124,7 @@ def to_module(
     runner = listing.free_name("run_command")
     body = _join(listing.body)
     imports = listing.imports(f"from designer.cli import run_command as {runner}".removesuffix(" as run_command"))
-    text = render(
-        "module.py",
+    text = TEMPLATES.get_template("module.py.j2").render(
         summary=listing.keys.masked(_summary(gathered)).replace("\\", "\\\\").replace('"""', r"\"\"\""),
         requirements=requirements(f"{imports}\n{body}", listing.folder),
         variables=sorted({*keys, *listing.variables}),

@@ -9,9 +9,8 @@ from designer.export.code.imports import is_standard
 from designer.export.literals import LiteralWriter
 from designer.export.live import defining_file, keys_given_in_code, live_script
 from designer.export.masking import keys_in, lookalikes, masked
-from designer.export.python import Exported, module_name, to_module
+from designer.export.python import TEMPLATES, Exported, module_name, to_module
 from designer.export.recorded import RecordedRun
-from designer.export.templating import render
 from designer.host import current_host
 
 
@@ -45,8 +44,7 @@ def to_pytest(debugger: Debugger, module: str | None = None, graph: str | None =
     keys = keys_in(f"{given}\n{checks}", current_host().namespace, keys_given_in_code(built))
     # A key that the test does not give comes from the user's code, and will not equal its mask.
     with_own_key = [each for each in run.expected if any(key in each.value and key not in given for key in keys)]
-    text = render(
-        "test.py",
+    text = TEMPLATES.get_template("test.py.j2").render(
         name=name,
         variable=variable,
         imports=imports,
