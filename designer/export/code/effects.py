@@ -63,8 +63,7 @@ class Effects(NamedTuple):
 
 
 def effects_of(piece: Piece, definitions: Definitions, *, is_before_graph: bool) -> Effects:
-    is_shown = piece.is_displayed and isinstance(piece.node, ast.Expr)
-    own = list(_changes(list(walk_now(piece.node)), benefit_of_doubt=is_before_graph and not is_shown))
+    own = list(_changes(list(walk_now(piece.node)), benefit_of_doubt=is_before_graph and not piece.is_displayed))
     own += [_Change(call.func, set()) for call in piece.calls if piece.is_definition and _registers(call, piece)]
     changes = list(own)
     changed = set[str | None]()
@@ -125,8 +124,7 @@ def _shows_a_result(piece: Piece, helpers: list[Piece]) -> bool:
     calls = [call for call in piece.calls if any(root_name(call) in each.usage.binds for each in helpers)]
     discarded = _discarded(list(walk_now(piece.node)))
     returns = any(isinstance(node, ast.Return) and node.value for each in helpers[:1] for node in ast.walk(each.node))
-    is_shown = piece.is_displayed and isinstance(piece.node, ast.Expr)
-    return any(call not in discarded for call in calls) or (is_shown and returns)
+    return any(call not in discarded for call in calls) or (piece.is_displayed and returns)
 
 
 def _fresh_locals(function: Function) -> set[str | None]:

@@ -1,14 +1,12 @@
 """Put statements in an order that runs, when the cells that held them were run out of order."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from designer.export.code.pieces import Piece
 from designer.graph.checks import reach
 
-Needs = Mapping[Piece, Sequence[Piece]]
 
-
-def in_order(needs: Needs, last: Collection[Piece]) -> list[Piece]:
+def in_order(needs: Mapping[Piece, Sequence[Piece]], last: Collection[Piece]) -> list[Piece]:
     """The script's own order and then `last`, except that a statement waits for those that it needs."""
     placed: list[Piece] = []
     seen = set[Piece]()
@@ -26,5 +24,5 @@ def in_order(needs: Needs, last: Collection[Piece]) -> list[Piece]:
     return placed
 
 
-def _last_first(pieces: Needs | Sequence[Piece]) -> list[Piece]:
+def _last_first(pieces: Iterable[Piece]) -> list[Piece]:
     return sorted(pieces, key=lambda piece: -piece.order)

@@ -28,7 +28,7 @@ class Piece:
     above: str
     beside: str
     is_displayed: bool
-    """The last statement of a notebook's cell, which Jupyter shows."""
+    """An expression that ends a notebook's cell, whose value Jupyter shows."""
 
     @cached_property
     def usage(self) -> NameUsage:
@@ -128,7 +128,8 @@ def cut(script: Script) -> list[Piece]:
         if ends_cell:
             below = _comments(lines[line + document.line_number(end) - document.line_number(start) :]).rstrip()
             beside += f"\n{below}" if below else ""
-        is_displayed = ends_cell and cell.number is not None and script.text[end : end + 1] != ";"
+        has_value = isinstance(node, ast.Expr) and script.text[end : end + 1] != ";"
+        is_displayed = has_value and ends_cell and cell.number is not None
         for index, part in enumerate(_parts(node)):
             comments = (_comments(above), beside.rstrip()) if index == 0 else ("", "")
             pieces.append(Piece(script, len(pieces), part, Span(start, end), *comments, is_displayed))
