@@ -72,9 +72,12 @@ def draw(
         }
         return dots if recursive else dots[graph.name]
     if in_notebook():
+        from IPython.display import publish_display_data
+
         for name, each in graphs.items():
             svg = to_svg(each, direction=direction, conditions=conditions, state=state, factored=factored)
-            _display(svg, name, titled=len(graphs) > 1)
+            bundle = as_output(svg, name, titled=len(graphs) > 1) | {"text/plain": f"<picture of {name!r}>"}
+            publish_display_data(bundle)  # type: ignore[no-untyped-call]
     return None
 
 
@@ -95,13 +98,6 @@ def _with_nested(graph: Graph, recursive: bool | str | Iterable[str]) -> dict[st
             chosen = (node for name, node in each.nodes.items() if any(regex.search(name) for regex in patterns))
             waiting.extend(node.nested for node in chosen if node.nested)
     return {name: each for each, name in names.items()}
-
-
-def _display(svg: str, name: str, *, titled: bool) -> None:
-    from IPython.display import publish_display_data
-
-    bundle = as_output(svg, name, titled=titled) | {"text/plain": f"<picture of {name!r}>"}
-    publish_display_data(bundle)  # type: ignore[no-untyped-call]
 
 
 def as_output(svg: str, name: str, *, titled: bool = False) -> dict[str, str]:
