@@ -58,6 +58,7 @@ class _Writer:
     def __init__(self) -> None:
         self.models: dict[str, type] = {}
         self.declarations: dict[str, dict[str, str]] = defaultdict(dict)
+        self.tables: dict[str, list[str]] = {"Requests": [], "Topics": [], "Events": []}
         # The browser may leave out a field with a default. What the kernel sends is always complete.
         self.inbound = False
 
@@ -106,28 +107,25 @@ class _Writer:
         return name
 
     def add(self, module: ModuleType) -> None:
-        """Declare a module's models, and the tables of its messages."""
+        """Declare a module's models, and enter its messages in the tables."""
         models = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, BaseModel))
         own = [
             e for e in models if e.__module__ == module.__name__ and not e.__subclasses__() and "[" not in e.__name__
         ]
-        tables: dict[str, list[str]] = {"Requests": [], "Topics": [], "Events": []}
         for model in own:
             name = model.__name__
             if issubclass(model, PageRequest):
                 self.inbound = True
                 self.declare(model)
                 self.inbound = False
-                tables["Requests"].append(f"{name}: [{name}, {self.type_of(_reply_of(model))}]")
+                self.tables["Requests"].append(f"{name}: [{name}, {self.type_of(_reply_of(model))}]")
             elif issubclass(model, Topic | PageEvent) and model not in (Topic, PageEvent):
-                tables["Topics" if issubclass(model, Topic) else "Events"].append(f"{name}: {self.declare(model)}")
-        area = _area(module.__name__)
-        for kind, rows in tables.items():
-            if rows:
-                body = "".join(f"  {row};\n" for row in rows)
-                self.declarations[area][area.title() + kind] = f"export interface {area.title()}{kind} {{\n{body}}}\n"
+                self.tables["Topics" if issubclass(model, Topic) else "Events"].append(f"{name}: {self.declare(model)}")
 
     def files(self) -> dict[str, str]:
+        for kind, rows in self.tables.items():
+            body = "".join(f"  {row};\n" for row in rows)
+            self.declarations["messages"][kind] = f"export interface {kind} {{\n{body}}}\n"
         homes = {name: area for area, declared in self.declarations.items() for name in declared}
         files = {}
         for area, declared in self.declarations.items():
@@ -136,11 +134,7 @@ class _Writer:
             foreign = sorted(name for name in words & homes.keys() if homes[name] != area)
             imports = f'import type {{ {", ".join(foreign)} }} from "./index";\n' if foreign else ""
             files[f"{area}.ts"] = f"{_HEADER}{imports}\n{body}"
-        areas = sorted(self.declarations)
-        index = "".join(f'export type * from "./{area}";\n' for area in areas)
-        for kind in ("Requests", "Topics", "Events"):
-            parts = [f'import("./{a}").{a.title()}{kind}' for a in areas if a.title() + kind in self.declarations[a]]
-            index += f"\nexport type {kind} = {' & '.join(parts) or 'Record<never, never>'};\n"
+        index = "".join(f'export type * from "./{area}";\n' for area in sorted(self.declarations))
         return {**files, "index.ts": f"{_HEADER}\n{index}"}
 
 

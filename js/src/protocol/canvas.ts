@@ -1,26 +1,11 @@
 // Generated from designer/editor/protocol by `npm run types`. Do not edit.
-import type { CallableInfo, Catalog, ChatLine, OutputField } from "./index";
+import type { ChatLine, OutputField } from "./index";
 
 export interface BindingView extends LinkView {
   node: string;
   key: string;
   access: "read" | "write";
   index: number;
-}
-
-export interface CanvasRequests {
-  Tidy: [Tidy, null];
-  OfferSpace: [OfferSpace, null];
-  LinkUsersOfKey: [LinkUsersOfKey, null];
-  GetCatalog: [GetCatalog, Catalog];
-  GetStarters: [GetStarters, StarterView[]];
-  DescribeNodes: [DescribeNodes, (CallableInfo | null)[]];
-  CopyNodes: [CopyNodes, string];
-  DescribeChat: [DescribeChat, ChatView | null];
-}
-
-export interface CanvasTopics {
-  CanvasView: CanvasView;
 }
 
 export interface CanvasView {

@@ -18,12 +18,6 @@ export interface ConversationPage {
   total: number;
 }
 
-export interface ConversationRequests {
-  ReadPausedToolCall: [ReadPausedToolCall, PausedToolCall | null];
-  EditToolCall: [EditToolCall, null];
-  ReadConversation: [ReadConversation, ConversationPage];
-}
-
 export interface EditToolCall {
   /** None stands for the result. */
   argument: string | null;

@@ -57,26 +57,6 @@ export interface Crumb {
 
 export type DismissOvertaken = Record<string, never>;
 
-export interface DocumentEvents {
-  CellsEdited: CellsEdited;
-}
-
-export interface DocumentRequests {
-  ApplyEdits: [ApplyEdits, null];
-  CannotWriteCells: [CannotWriteCells, null];
-  SettleLeftOver: [SettleLeftOver, number | null];
-  Undo: [Undo, string | null];
-  ShowPath: [ShowPath, null];
-  SavePositions: [SavePositions, null];
-  SawCell: [SawCell, null];
-  CatchUp: [CatchUp, null];
-  DismissOvertaken: [DismissOvertaken, null];
-  Retype: [Retype, Retyped];
-  ElementsIn: [ElementsIn, (NodeRef | KeyRef | EdgeRef | BindingRef | ScopeRef)[]];
-  SpansOf: [SpansOf, [number, number][]];
-  Complete: [Complete, Completion[]];
-}
-
 export interface DocumentState {
   version: number;
   path: string[];
@@ -110,10 +90,6 @@ export interface DocumentState {
   written_by_running: boolean;
   can_undo: boolean;
   can_redo: boolean;
-}
-
-export interface DocumentTopics {
-  DocumentState: DocumentState;
 }
 
 export interface EdgeRef {

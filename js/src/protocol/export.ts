@@ -51,20 +51,6 @@ export interface ExportCheck {
   notes: string[];
 }
 
-export interface ExportRequests {
-  Export: [Export, ExportedFile];
-  ChooseStatement: [ChooseStatement, null];
-  SaveExport: [SaveExport, SaveOutcome];
-  CheckExport: [CheckExport, null];
-  EndCheck: [EndCheck, null];
-  ReadStillPicture: [ReadStillPicture, Record<string, string>];
-  AddToDataSet: [AddToDataSet, string];
-}
-
-export interface ExportTopics {
-  ExportCheck: ExportCheck;
-}
-
 /** A file that is not yet written. */
 export interface ExportedFile {
   id: string;

@@ -85,19 +85,6 @@ export interface GraphState {
   keys: StateKey[];
 }
 
-export interface HistoryRequests {
-  ReadTrace: [ReadTrace, TracePage];
-  ReadStep: [ReadStep, StepDetail];
-  ReadMoment: [ReadMoment, Moment];
-  Evaluate: [Evaluate, Value];
-  EditState: [EditState, null];
-  EditInput: [EditInput, null];
-  EditOutput: [EditOutput, null];
-  Rewind: [Rewind, null];
-  Checkout: [Checkout, null];
-  Compare: [Compare, BranchComparison];
-}
-
 /** A node that is still running, with the end of what it has streamed or printed. */
 export interface LiveCall {
   name: string;

@@ -1,5 +1,4 @@
 // Generated from designer/editor/protocol by `npm run types`. Do not edit.
-import type { NamedValue, Value } from "./index";
 
 export interface AnswerPrompt {
   stop: number;
@@ -38,20 +37,6 @@ export interface InsideNode {
   prompt: LinePrompt | null;
   /** What the run's other calls do meanwhile. */
   others: string | null;
-}
-
-export interface InsideRequests {
-  ReadSource: [ReadSource, Listings];
-  ReadLocals: [ReadLocals, NamedValue[]];
-  EvaluateInFrame: [EvaluateInFrame, Value];
-  AnswerPrompt: [AnswerPrompt, null];
-  BreakAtLine: [BreakAtLine, null];
-  SetLineCondition: [SetLineCondition, null];
-}
-
-export interface InsideTopics {
-  InsideNode: InsideNode;
-  LineBreakpoints: LineBreakpoints;
 }
 
 export interface LineBreakpointRow {

@@ -16,10 +16,6 @@ export interface Report {
   values: Contents[][];
 }
 
-export interface ReportTopics {
-  Report: Report;
-}
-
 export interface ReportedBranch {
   state: RunState;
   rows: TraceRow[];

@@ -130,22 +130,6 @@ export interface RunInputs {
   cautions: string[];
 }
 
-export interface RunRequests {
-  Control: [Control, null];
-  ShowRun: [ShowRun, null];
-  ForgetRuns: [ForgetRuns, null];
-  RunTo: [RunTo, null];
-  Answer: [Answer, null];
-  SetInputs: [SetInputs, null];
-  Interpret: [Interpret, Reading];
-  AddBreakpoint: [AddBreakpoint, null];
-  EnableBreakpoint: [EnableBreakpoint, null];
-  RemoveBreakpoints: [RemoveBreakpoints, null];
-  ListRuns: [ListRuns, StoredRun[]];
-  OpenRun: [OpenRun, null];
-  RefreshRun: [RefreshRun, null];
-}
-
 export interface RunRow {
   number: number;
   status: "idle" | "paused" | "running" | "waiting" | "failed" | "finished";
@@ -195,12 +179,6 @@ export interface RunState {
 
 export interface RunTo {
   path: string[];
-}
-
-export interface RunTopics {
-  RunState: RunState;
-  RunInputs: RunInputs;
-  BreakpointList: BreakpointList;
 }
 
 export interface SetInputs {

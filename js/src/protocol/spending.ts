@@ -33,7 +33,3 @@ export interface RetryOffer {
 export interface SetMaxCost {
   dollars: string;
 }
-
-export interface SpendingRequests {
-  SetMaxCost: [SetMaxCost, null];
-}

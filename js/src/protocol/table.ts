@@ -90,12 +90,6 @@ export interface TableQuery {
   descending?: boolean;
 }
 
-export interface TableRequests {
-  ReadTable: [ReadTable, TablePage];
-  OpenRow: [OpenRow, number];
-  CloseRow: [CloseRow, null];
-}
-
 export interface TableRow {
   key: number;
   cells: TableCell[];
@@ -115,10 +109,6 @@ export interface TableState {
   notes: string[];
   flow: Flow | null;
   opened: OpenedRow | null;
-}
-
-export interface TableTopics {
-  TableState: TableState;
 }
 
 export interface TableTotal {

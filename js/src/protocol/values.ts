@@ -98,10 +98,3 @@ export interface Value {
   tone: "text" | "scalar" | "other";
   expandable: boolean;
 }
-
-export interface ValuesRequests {
-  ReadValue: [ReadValue, Contents];
-  ReadEditable: [ReadEditable, Editable];
-  ReadDifference: [ReadDifference, Difference];
-  SendToNotebook: [SendToNotebook, null];
-}
