@@ -62,23 +62,20 @@ function nextTerm({ parameters, fields, seen, filled }: Props, terms: readonly T
 }
 
 export function MappingEditor(props: Props) {
-  const disabled = props.link.by_code;
-  let outcome: unknown;
-  const [terms, setTerms] = usePending<readonly Term[]>(props.link.terms, async (wanted) => {
-    outcome = await props.onCommit(formatTerms(wanted));
-  });
-  const change = (wanted: readonly Term[]) => setTerms(wanted.length > 0 ? wanted : [NOTHING]).then(() => outcome);
+  const [terms, setTerms] = usePending<readonly Term[]>(props.link.terms, (wanted) =>
+    props.onCommit(formatTerms(wanted)),
+  );
+  const change = (wanted: readonly Term[]) => setTerms(wanted.length > 0 ? wanted : [NOTHING]);
   const delivering = terms.filter(([port]) => port !== "_");
   const shared = delivering.find(([port]) => port !== "**" && props.filled.includes(port));
   const [ports, paths] = [portSuggestions(props), pathSuggestions(props)];
   return (
-    <Section title="Mapping">
+    <Section title="Mapping" disabled={props.link.by_code}>
       {terms.map(([port, path], at) => (
         <div key={at} class="dz-term">
           <Suggest
             label={`Port ${at + 1}`}
             value={port}
-            disabled={disabled}
             suggestions={ports}
             onCommit={(text) => change(text ? terms.with(at, [text, path]) : terms.toSpliced(at, 1))}
           />
@@ -86,14 +83,13 @@ export function MappingEditor(props: Props) {
           <Suggest
             label={`Path ${at + 1}`}
             value={path}
-            disabled={disabled}
             suggestions={paths}
             onCommit={(text) => change(terms.with(at, [port, text || "."]))}
           />
           <Button
             kind="quiet"
             label={`Remove port ${at + 1}`}
-            disabled={disabled || delivering.length === 0}
+            disabled={delivering.length === 0}
             onClick={() => change(terms.toSpliced(at, 1))}
           >
             ✕
@@ -106,7 +102,7 @@ export function MappingEditor(props: Props) {
           kept.
         </Hint>
       )}
-      <Button label="Add port" disabled={disabled} onClick={() => change([...delivering, nextTerm(props, terms)])}>
+      <Button label="Add port" onClick={() => change([...delivering, nextTerm(props, terms)])}>
         + Port
       </Button>
       <SuggestField
@@ -114,7 +110,6 @@ export function MappingEditor(props: Props) {
         label="Mapping as text"
         value={formatTerms(terms)}
         placeholder="port=path, …"
-        disabled={disabled}
         onCommit={props.onCommit}
       />
     </Section>

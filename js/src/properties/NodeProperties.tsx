@@ -79,12 +79,11 @@ export function NodeProperties({ node }: { node: NodeItem }) {
         disabled={disabled}
         onCommit={(is_break) => update({ is_break })}
       />
-      <Section title="Batch">
+      <Section title="Batch" disabled={disabled}>
         <SuggestField
           label="For each"
           value={batch}
           placeholder="ports to iterate"
-          disabled={disabled}
           suggestions={portOptions}
           onCommit={(text) => update({ for_each: parsePorts(text) })}
         />
@@ -92,26 +91,25 @@ export function NodeProperties({ node }: { node: NodeItem }) {
           label="Drop falsy results"
           code="filter"
           value={node.filter}
-          disabled={disabled || !(isBatch || node.filter)}
+          disabled={!(isBatch || node.filter)}
           onCommit={(filter) => update({ filter })}
         />
         <Check
           label="Join the result lists"
           code="flat"
           value={node.flat}
-          disabled={disabled || !(isBatch || node.flat)}
+          disabled={!(isBatch || node.flat)}
           onCommit={(flat) => update({ flat })}
         />
       </Section>
       {node.func && (
-        <Section title="Calls">
+        <Section title="Calls" disabled={disabled}>
           {POLICY.filter(([option]) => !node.nested || option === "concurrency").map(([option, label, placeholder]) => (
             <TextField
               key={option}
               label={label}
               value={String(node.policy[option] ?? "")}
               placeholder={placeholder}
-              disabled={disabled}
               onCommit={(text) => setNumber(option, label, text.trim())}
             />
           ))}
@@ -120,7 +118,6 @@ export function NodeProperties({ node }: { node: NodeItem }) {
               label="Retry on"
               value={node.retry_on}
               placeholder="any error"
-              disabled={disabled}
               onCommit={(retry_on) => update({ retry_on })}
             />
           )}
@@ -128,7 +125,6 @@ export function NodeProperties({ node }: { node: NodeItem }) {
             label="Fallback"
             value={node.fallback}
             placeholder="none"
-            disabled={disabled}
             offer={(all) => all.filter(({ kind }) => kind !== "graph")}
             onCommit={(fallback, ...first) => update({ fallback }, ...first)}
           />

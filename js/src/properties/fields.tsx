@@ -1,18 +1,18 @@
 /** The controls of the Properties pane. Each shows the kernel's value, and the user's while an edit is on its way. */
 
-import type { ComponentChildren, ComponentType } from "preact";
+import type { ComponentChildren, ComponentProps, ComponentType } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Option, search, useOptions } from "../canvas/Combobox";
 import { Dropdown, TextInput } from "../ui";
 
 /** The value to show, and a way to change it that shows the new one at once and takes it back if it is refused. */
-export function usePending<T>(value: T, commit: (value: T) => unknown): [T, (value: T) => Promise<void>] {
+export function usePending<T>(value: T, commit: (value: T) => unknown): [T, (value: T) => Promise<unknown>] {
   const [pending, setPending] = useState<{ value: T }>();
   const change = async (wanted: T) => {
     const mine = { value: wanted };
     setPending(mine);
     try {
-      await commit(wanted);
+      return await commit(wanted);
     } finally {
       setPending((latest) => (latest === mine ? undefined : latest));
     }
@@ -29,9 +29,9 @@ function Field({ label, first, children }: { label: string; first?: boolean; chi
   );
 }
 
-export function Section({ title, children }: { title: string; children: ComponentChildren }) {
+export function Section({ title, children, ...rest }: ComponentProps<"fieldset"> & { title: string }) {
   return (
-    <fieldset class="dz-section">
+    <fieldset class="dz-section" {...rest}>
       <legend>{title}</legend>
       <div class="dz-form">{children}</div>
     </fieldset>
