@@ -1,21 +1,11 @@
 /** What there is to know of another library's graph, none of which can be changed here. */
 
-import type { ComponentChildren } from "preact";
 import { drawingOf, type Item, type KeyItem, type Link, type NodeItem } from "../canvas/drawing";
 import { useEditor } from "../editor";
 import type { CanvasView } from "../protocol";
 import { Button } from "../ui";
-import { Hint, Section } from "./fields";
+import { Doc, Hint, Section } from "./fields";
 import { Heading, LinkList, useDescriptions } from "./parts";
-
-function Doc({ code, children }: { code: string; children?: ComponentChildren }) {
-  return (
-    <p class="dz-doc">
-      <code>{code}</code>
-      {children}
-    </p>
-  );
-}
 
 function ForeignNode({ node }: { node: NodeItem }) {
   const editor = useEditor();

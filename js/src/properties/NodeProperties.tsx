@@ -3,7 +3,7 @@ import { drawingOf, type NodeItem } from "../canvas/drawing";
 import { type Edit, useEditor } from "../editor";
 import { Button } from "../ui";
 import { ChatProperties } from "./ChatProperties";
-import { Check, Hint, Section, SuggestField, TextField } from "./fields";
+import { Check, Doc, Hint, Section, SuggestField, TextField } from "./fields";
 import { useModelCall } from "./modelCall";
 import { CallableField, DeleteButton, ErrorTypesField, Heading, LinkList, NameField, useDescriptions } from "./parts";
 
@@ -65,10 +65,7 @@ export function NodeProperties({ node }: { node: NodeItem }) {
       />
       {call && <ChatProperties {...call} />}
       {node.func && !call && info && (info.signature || info.doc) && (
-        <p class="dz-doc">
-          <code>{info.signature}</code>
-          {info.doc.split("\n\n")[0]}
-        </p>
+        <Doc code={info.signature}>{info.doc.split("\n\n")[0]}</Doc>
       )}
       {node.nested && <Button onClick={() => editor.openNested(node.name)}>Open nested graph</Button>}
       <TextField label="Label" value={node.label} disabled={disabled} onCommit={(label) => update({ label })} />

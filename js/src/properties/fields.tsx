@@ -42,6 +42,15 @@ export function Hint({ children }: { children: ComponentChildren }) {
   return <p class="dz-hint">{children}</p>;
 }
 
+export function Doc({ code, children }: { code: string; children?: ComponentChildren }) {
+  return (
+    <p class="dz-doc">
+      <code>{code}</code>
+      {children}
+    </p>
+  );
+}
+
 interface Control<T> {
   label: string;
   value: T;

@@ -1,7 +1,7 @@
 /** What the panes of several sorts of element have in common. */
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { actionsOf } from "../canvas/actions";
 import { callableOption, isFreeName, useCatalog } from "../canvas/catalog";
 import { namesFromBelow } from "../canvas/cellOrder";
@@ -9,6 +9,7 @@ import { type Box, drawingOf, endsOf, type Item, type Link, spell } from "../can
 import { idOf } from "../canvas/elements";
 import { type Edit, useEditor } from "../editor";
 import type { CallableInfo } from "../protocol";
+import { useQuery } from "../run/query";
 import { Button } from "../ui";
 import { ExpressionField, Section, TextField } from "./fields";
 
@@ -70,15 +71,9 @@ export function NameField({ box, disabled }: { box: Box; disabled?: boolean }) {
 
 /** What nodes take and give. It is asked for again whenever the graph changes or a cell runs. */
 export function useDescriptions(...nodes: string[]): (CallableInfo | null | undefined)[] {
-  const editor = useEditor();
-  const view = drawingOf(editor).view.value;
-  const [found, setFound] = useState<(CallableInfo | null)[]>([]);
-  const asked = JSON.stringify(nodes);
-  useEffect(() => {
-    // Without an answer there are no suggestions, and everything can still be typed.
-    if (view) editor.link.request("DescribeNodes", { nodes: JSON.parse(asked) }).then(setFound, () => {});
-  }, [editor, view, asked]);
-  return found;
+  const view = drawingOf(useEditor()).view.value;
+  // Without an answer there are no suggestions, and everything can still be typed.
+  return useQuery("DescribeNodes", { nodes }, view).answer ?? [];
 }
 
 interface CallableProps {

@@ -53,7 +53,7 @@ export function useQueryOver<Name extends keyof Requests>(
   link: Link,
   name: Name,
   params: Requests[Name][0] | null,
-  revision?: number | string,
+  revision?: unknown,
 ): { answer: Requests[Name][1] | undefined; refusal: string | null } {
   const query = useMemo(() => new Query<Requests[Name][1]>(), []);
   useEffect(
@@ -67,7 +67,7 @@ export function useQueryOver<Name extends keyof Requests>(
 export function useQuery<Name extends keyof Requests>(
   name: Name,
   params: Requests[Name][0] | null,
-  revision?: number | string,
+  revision?: unknown,
 ) {
   return useQueryOver(useEditor().link, name, params, revision);
 }
