@@ -100,7 +100,7 @@ interface PickerProps {
   placeholder: string;
   /** Undefined while the kernel has yet to answer. Enter then waits for it. */
   choices(query: string): Choice[] | undefined;
-  empty: string;
+  empty?: string;
   onDone(): void;
 }
 

@@ -5,7 +5,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { moveFocus } from "../ui/focus";
 import { AddKey } from "./AddKey";
 import { PickBranch } from "./branches";
-import { COMMANDS, contextOf, showKey } from "./commands";
+import { commandsOf, contextOf, showKey } from "./commands";
 import type { Box, Point } from "./drawing";
 import { Help } from "./Help";
 import { AddNode, Connect, Find } from "./pickers";
@@ -78,7 +78,7 @@ function Panel({ stage, label, at = UNDER_TOOLBAR, kind = "search", children }: 
 function MenuItems({ stage, at }: { stage: Stage; at: Point }) {
   const context = contextOf(stage, "", stage.viewport.toGraph(at));
   const wanted = context.selected.length > 0 ? "selection" : "canvas";
-  return COMMANDS.map(({ title, keys, menu, plan }) => {
+  return commandsOf(stage).map(({ title, keys, menu, plan }) => {
     const action = menu === wanted && plan(context);
     const run = () => {
       stage.close();

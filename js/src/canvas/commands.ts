@@ -331,30 +331,22 @@ const DEBUG: Command[] = [
 ];
 
 const LOOKING = ["Open nested graph", "Rename, or open", "Properties"];
-
-/** Another library's graph cannot be edited, so it has no command that would. */
-function unlessForeign(command: Command): Command {
-  if (LOOKING.includes(command.title)) return command;
-  return { ...command, plan: (context) => !context.stage.editor.library.peek() && command.plan(context) };
-}
-
 const LAYING_OUT = ["Tidy", "Change direction", "Automatic direction"];
+const EDITING = BUILD.filter(({ title }) => !LOOKING.includes(title));
 
 /** A report has no kernel to run or lay out its graph, and no code to edit. */
 export function needsKernel(command: Command): boolean {
-  const isBuilding = GROUPS.Build.includes(command) && !LOOKING.includes(command.title);
-  return isBuilding || DEBUG.includes(command) || LAYING_OUT.includes(command.title);
+  return EDITING.includes(command) || DEBUG.includes(command) || LAYING_OUT.includes(command.title);
 }
 
-export const GROUPS = { Build: BUILD.map(unlessForeign), Select: SELECT, View: VIEW, Debug: DEBUG };
-export const COMMANDS = Object.values(GROUPS)
-  .flat()
-  .map(
-    (command): Command => ({
-      ...command,
-      plan: (context) => !(context.stage.editor.report.peek() && needsKernel(command)) && command.plan(context),
-    }),
-  );
+export const GROUPS = { Build: BUILD, Select: SELECT, View: VIEW, Debug: DEBUG };
+
+/** Another library's graph cannot be edited, so it has no command that would. */
+export function commandsOf({ editor }: Stage): Command[] {
+  const all = Object.values(GROUPS).flat();
+  if (editor.report.peek()) return all.filter((command) => !needsKernel(command));
+  return editor.library.peek() ? all.filter((command) => !EDITING.includes(command)) : all;
+}
 
 export function contextOf(stage: Stage, key = "", at?: Point): Context {
   const selected = stage.drawing.selected.value;
@@ -382,7 +374,8 @@ export function pressKey(stage: Stage, event: KeyboardEvent): void {
   // The browser follows this one with a paste event, which brings the text without asking for permission.
   if (chord === "Mod+V" || event.defaultPrevented || !stage.drawing.view.value?.has_graph) return;
   const context = contextOf(stage, event.key);
-  const action = COMMANDS.filter(({ keys }) => keys.includes(chord))
+  const action = commandsOf(stage)
+    .filter(({ keys }) => keys.includes(chord))
     .map(({ plan }) => plan(context))
     .find(Boolean);
   if (!action) return;

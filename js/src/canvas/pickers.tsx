@@ -61,7 +61,6 @@ export function AddNode({ stage, destination }: { stage: Stage; destination: Des
       label="Add node"
       placeholder="Search your functions, or name a new one"
       choices={(query) => catalog && nodeChoices(query.trim(), catalog, fromBelow, add)}
-      empty=""
       onDone={() => stage.close()}
     />
   );
@@ -94,7 +93,6 @@ export function Connect({ stage, from }: { stage: Stage; from: BoxRef }) {
         ),
         addNew,
       ]}
-      empty=""
       onDone={() => stage.close()}
     />
   );

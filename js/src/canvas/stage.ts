@@ -266,7 +266,6 @@ export class Stage {
     return this.editor.selection.subscribe((selection) => {
       this.showSelection();
       if (selection !== ownChoice) this.viewport.reveal(this.elements(...selection));
-      this.paintSoon();
     });
   }
 
