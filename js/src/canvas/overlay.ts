@@ -1,6 +1,6 @@
 /** What a run paints over the graph that is on show. The debugger fills it in and the canvas draws it. */
 
-import type { ContextUse } from "../protocol";
+import type { ContextUse, EdgeTaken } from "../protocol";
 
 export interface NodeRun {
   phase?: "paused" | "waiting" | "running" | "failed";
@@ -15,13 +15,6 @@ export interface NodeRun {
   outputFields?: readonly string[];
 }
 
-export interface TakenEdge {
-  source: string;
-  target: string;
-  why?: string;
-  last?: boolean;
-}
-
 export interface KeyRun {
   /** A few characters shown after the key's name, such as "[2]". */
   note?: string;
@@ -30,7 +23,7 @@ export interface KeyRun {
 
 export interface RunOverlay {
   nodes: ReadonlyMap<string, NodeRun>;
-  taken: readonly TakenEdge[];
+  taken: readonly (EdgeTaken & { last: boolean })[];
   /** The run has finished, so what it has not reached was passed by. */
   isOver?: boolean;
   /** Reads and writes made through `Context`, which no edge declares. */

@@ -3,7 +3,7 @@ import type { CellText } from "../protocol";
 import type { Model } from "./model";
 import { optional } from "./optional";
 
-interface Signal<Change> {
+export interface Signal<Change = unknown> {
   connect(slot: (sender: unknown, change: Change) => void): void;
   disconnect(slot: (sender: unknown, change: Change) => void): void;
 }

@@ -1,5 +1,6 @@
 // A widget's own comm waits behind a running cell. Where the kernel has subshells, we send on a comm that does not.
 import type { Connection, Model, Wire } from "./model";
+import type { Signal } from "./notebook";
 import { optional, optionalAnswer } from "./optional";
 
 interface Comm {
@@ -9,11 +10,6 @@ interface Comm {
   open(): unknown;
   send(data: object): unknown;
   close(): unknown;
-}
-
-interface Signal {
-  connect(slot: () => void): void;
-  disconnect(slot: () => void): void;
 }
 
 interface Kernel {

@@ -49,12 +49,7 @@ export function paintOverlay(
     nodes,
     keys,
     isOver: state.status === "finished" && !moment?.trail,
-    taken: edges.map(({ source, target, why }, at) => ({
-      source,
-      target,
-      why: why ?? undefined,
-      last: at === edges.length - 1 && state.status !== "finished",
-    })),
+    taken: edges.map((edge, at) => ({ ...edge, last: at === edges.length - 1 && state.status !== "finished" })),
     context: (moment?.context ?? [])
       .filter(({ path }) => isHere(path))
       .map(({ path, key, access }) => ({ node: path.at(-1) ?? "", key, access })),
