@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -106,11 +107,9 @@ def _frame(frame: Any, package: str) -> TablePreview:
 
 def _array(array: Any) -> Preview:
     if array.ndim == 3 and array.shape[2] in (3, 4) and array.dtype == "uint8" and array.size:
-        try:
+        with suppress(ImportError):
             from PIL import Image
-        except ImportError:
-            pass
-        else:
+
             return _thumbnail(Image.fromarray(array))
     if array.ndim > 2:
         return text_preview(repr(array))

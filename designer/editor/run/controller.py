@@ -109,7 +109,7 @@ class RunController:
         session, panes, channel, handle = self.session, self._panes, self._channel, self._handle
         edits = ValueRequests(session, self._values)
         channel.provide(run.RunState, self._run_state)
-        channel.provide(run.BreakpointList, self._breakpoints)
+        channel.provide(run.BreakpointList, lambda: stops.listed(session, self._code_now()))
         channel.provide(run.RunInputs, lambda: session.inputs.topic())
 
         handle(run.Control, self._control)
@@ -193,9 +193,6 @@ class RunController:
                 with self._document.lock:
                     root.draw_edges_taken(looking.edges_taken(driver))
             return run_state(self.session, self._code_now(), self._values, self._timeline[0])
-
-    def _breakpoints(self) -> run.BreakpointList:
-        return stops.listed(self.session, self._code_now())
 
     def _control(self, request: run.Control) -> None:
         session = self.session
