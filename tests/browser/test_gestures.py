@@ -84,3 +84,23 @@ def test_a_shared_key_is_renamed_in_every_cell_and_undone_as_one_step(open_noteb
     notebook.button("Undo").click()
     for index, text in enumerate(cells):
         notebook.expect_cell(index, text)
+
+
+LOOPED = """\
+from designer import Define, Designer, V
+
+with Define("looped") as Looped:
+    for name in ["shout"]:
+        V(name, str.upper, inputs=["Start"], outputs=["End"])
+Designer(Looped)
+"""
+
+
+def test_what_a_loop_made_cannot_be_changed_in_properties(open_notebook):
+    canvas = Canvas(open_notebook(LOOPED))
+    canvas.select("shout")
+    for label in ("Function", "For each", "Retries", "Fallback"):
+        expect(canvas.field(label)).to_be_disabled()
+    canvas.properties.get_by_role("button", name="shout → End").click()
+    for label in ("Port 1", "Add port", "Mapping as text"):
+        expect(canvas.field(label)).to_be_disabled()
