@@ -48,5 +48,6 @@ def test_the_language_is_imported_without_the_heavy_packages():
     program = "import sys; from designer import Define, E, V; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     heavy = {"IPython", "ipywidgets", "openai", "jinja2", "nbformat", "asyncio", "sqlite3", "designer.source"}
+    heavy |= {"designer.engine.recording", "designer.engine.parallel.machine", "designer.values.fitting"}
     assert "designer.engine" in loaded
     assert not heavy.intersection(loaded)

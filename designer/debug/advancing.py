@@ -6,6 +6,8 @@ If it can stop inside a call, or rest between calls, it spans several moves.
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import Token
+from dataclasses import dataclass, field
 from types import TracebackType
 
 from designer.debug import commands as do
@@ -117,34 +119,32 @@ class Advance:
         return is_reached
 
     def around_code(self, address: Address, note: Note | None = None) -> "_Around":
-        return _Around(self, DebuggedCall(address, self._breakpoints, self._names, self.holds, note))
+        return _Around(address, self._breakpoints, self._names, self.holds, note, self)
 
 
-class _Around:
-    __slots__ = ("_advance", "_call", "_listener_token", "_token")
-
-    def __init__(self, advance: Advance, call: DebuggedCall) -> None:
-        self._advance, self._call = advance, call
+@dataclass(eq=False, slots=True)
+class _Around(DebuggedCall):
+    _advance: Advance
+    _token: Token[DebuggedCall | None] = field(init=False)
+    _listener_token: Token[line_events.Listener | None] = field(init=False)
 
     def __enter__(self) -> None:
-        holds = self._call.holds
-        if holds is not None:
-            holds.wait_until_free()
+        if self.holds is not None:
+            self.holds.wait_until_free()
             prompts.route_builtins()
             self._advance.lines.refresh()
             self._listener_token = line_events.LISTENER.set(self._advance.lines)
-        self._token = CALL.set(self._call)
+        self._token = CALL.set(self)
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        call = self._call
-        call.is_over = True
+        self.is_over = True
         CALL.reset(self._token)
-        if isinstance(error, Exception) and not call.is_dropped:
+        if isinstance(error, Exception) and not self.is_dropped:
             self._advance.failures.append((error, frames_of(error)))
-        if call.holds is None:
+        if self.holds is None:
             return
         line_events.LISTENER.reset(self._listener_token)
-        if call.is_dropped:
+        if self.is_dropped:
             line_events.mend()
             raise Dropped from None  # Also if the user's code has caught it, and gone on.
-        call.holds.wait_until_free(call)
+        self.holds.wait_until_free(self)

@@ -104,6 +104,8 @@ class Breakpoints:
         """If False, a node's failure is also raised to the caller of the action."""
         self._all: dict[int, Breakpoint] = {}
         self._ids = count(1)
+        self.ids = self._all.keys()
+        """Those in use, at any moment. Each step asks whether there are any, and this answers sooner than `len`."""
 
     def __iter__(self) -> Iterator[Breakpoint]:
         return iter(list(self._all.values()))

@@ -165,10 +165,10 @@ class DebuggedCall:
     breakpoints: Breakpoints
     names: Mapping[str, object]
     holds: Holds | None
-    note: Callable[[str, object], None] | None = None
+    note: Callable[[str, object], None] | None
     """Adds to the call's step."""
-    is_dropped: bool = False
-    is_over: bool = False
+    is_dropped: bool = field(default=False, init=False)
+    is_over: bool = field(default=False, init=False)
 
     @property
     def can_hold(self) -> bool:

@@ -106,7 +106,7 @@ class Stepper:
             self._report(self._change_hit(None, None))
         if self.stop is None and self._reports.waiting:
             self._report(self._waiting_hit(address))
-        if self.stop is None and self._breakpoints and address not in self._reports.shown:
+        if self.stop is None and self._breakpoints.ids and address not in self._reports.shown:
             self._report(self._hit_before(call))
         if self.stop is None and not (self.reaches(address) and path not in self._only_opened):
             if call.is_plumbing:
@@ -135,13 +135,13 @@ class Stepper:
         if trace.notes:
             self._model_calls += len(trace.model_calls)
         visit = self._reports.open_visits.pop(trace.address, None)
-        if self._breakpoints:
+        if self._breakpoints.ids:
             visit = visit or self._visits[trace.path]
             self._report(self._hit_after(trace, visit) or self._change_hit(trace, visit))
         self._changed, self._born = [], []
 
     def note(self, version: Version) -> None:
-        if self._breakpoints and version.cause in ("step", "change"):
+        if self._breakpoints.ids and version.cause in ("step", "change"):
             born_or_ended = {slot.address for slot in changed_slots(version, "class")}
             for slot in changed_slots(version, "state"):
                 (self._born if slot.address in born_or_ended else self._changed).append((slot.address, str(slot.name)))

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import partial
 from types import CoroutineType
 from typing import Any
@@ -82,7 +81,10 @@ def discard(output: object) -> None:
 def _nested(wrappers: tuple[CallWrapper, ...], trace: Trace, work: Callable[[], object]) -> object:
     """An `ExitStack` would take longer than the rest of the step."""
     with wrappers[0](trace):
-        return _nested(wrappers[1:], trace, work) if len(wrappers) > 1 else work()
+        if len(wrappers) == 1:
+            return work()
+        with wrappers[1](trace):  # Two at a time, as a debugged call has.
+            return _nested(wrappers[2:], trace, work) if len(wrappers) > 2 else work()
 
 
 def _entered(wrappers: tuple[CallWrapper, ...], trace: Trace) -> ExitStack:
@@ -93,10 +95,9 @@ def _entered(wrappers: tuple[CallWrapper, ...], trace: Trace) -> ExitStack:
         return stack.pop_all()
 
 
-@dataclass
 class _WrappedAwaitable:
-    awaitable: Awaitable[object]
-    enter: Callable[[], AbstractContextManager[object]]
+    def __init__(self, awaitable: Awaitable[object], enter: Callable[[], AbstractContextManager[object]]) -> None:
+        self.awaitable, self.enter = awaitable, enter
 
     def __await__(self) -> Generator[object, None, object]:
         with self.enter():

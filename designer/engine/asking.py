@@ -70,7 +70,7 @@ class Answered(NamedTuple):
     answer: object
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Inquiry:
     """What a task has asked and been told. A break has only the question."""
 

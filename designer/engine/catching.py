@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from traceback import format_exception
 from typing import NamedTuple
 
 from designer.engine.errors import NodeError
@@ -71,6 +70,8 @@ def carried_by(edge: EdgePlan, error: BaseException, ports: Ports) -> dict[str, 
 
 def note_handled(trace: Trace, error: BaseException, where: Task, edge: EdgePlan | None) -> None:
     """`where` is the call that raised, which for a batch or a nested graph is one inside it."""
+    from traceback import format_exception
+
     cause = without_our_frames(own_exception(error))
     outcome = f"the fallback of {trace.name!r} was called" if edge is None else f"went on to {edge.target.name!r}"
     message = f"Node {where.name!r} raised {describe(cause)} ({outcome})"

@@ -8,7 +8,6 @@ from designer.engine.tasks import Task
 from designer.engine.watching import Watch
 from designer.runs.budget import Budget, CostLimitError
 from designer.runs.requests import REUSING, EarlierCalls, limiting, reusing
-from designer.runs.spending import dollars
 from designer.runs.trace import Trace
 
 if TYPE_CHECKING:
@@ -53,6 +52,8 @@ def within_budget(budget: Budget, paid: PaidCalls, trace: Trace) -> Iterator[Non
 
 
 def refusal_of(budget: Budget, trace: Trace) -> CostLimitError:
+    from designer.runs.spending import dollars
+
     message = (
         f"{trace.name!r} was stopped before a model call: {dollars(budget.spent)} is spent, "
         f"and max_cost is {dollars(budget.limit or 0)}. Raise max_cost to go on."

@@ -15,12 +15,9 @@ from designer.engine.halts import Halts
 from designer.engine.hooks import Hook
 from designer.engine.instance import Instance, Turn
 from designer.engine.machine import Machine
-from designer.engine.parallel.machine import OrderedMachine
 from designer.engine.parallel.pools import Pool
-from designer.engine.parallel.threaded import ThreadedMachine, ThreadedOrderedMachine
 from designer.engine.parallel.workers import Workers
 from designer.engine.questions import close_questions, first_question, give_answer, question_named, waiting_questions
-from designer.engine.recording.snapshots import dump_plain, load_plain
 from designer.engine.streams import AsyncStream, Stream
 from designer.errors import DesignerError, UsageError, checked_limit, choices
 from designer.graph import Graph
@@ -32,7 +29,6 @@ from designer.runs.question import Question
 from designer.runs.trace import Event, Trace
 from designer.state.access import is_computed, read_key, write_key
 from designer.state.patches import PatchFormat, apply_patch
-from designer.values.fitting import Fit
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -359,6 +355,8 @@ class Diagram(Instance):
                 "Use dump_state(JsonSerializer()), or give the run a store."
             )
         if serializer is None:
+            from designer.engine.recording.snapshots import dump_plain
+
             return dump_plain(self)
         from designer.engine.recording.durable import dump_exact
 
@@ -371,6 +369,9 @@ class Diagram(Instance):
         If the snapshot no longer fits the code, it is refused and nothing changes. With `accept_changes`, changed
         classes only give a warning.
         """
+        from designer.engine.recording.snapshots import load_plain
+        from designer.values.fitting import Fit
+
         fit = Fit("The snapshot", "load_state", "accept" if accept_changes else "refuse")
         if self.machine is not None:
             self.machine.interrupt()
@@ -402,11 +403,13 @@ class Diagram(Instance):
 
     def install(self, cursor: Cursor) -> Machine:
         options = cursor, self.run_id, self.hooks, self.recorder, self.max_steps, self.budget
-        is_inline = self.blocking == "inline"
-        if self.workers is None:
-            self.machine = (Machine if is_inline else ThreadedMachine)(*options)
+        if self.workers is None and self.blocking == "inline":
+            self.machine = Machine(*options)
         else:
-            self.machine = (OrderedMachine if is_inline else ThreadedOrderedMachine)(self.workers, *options)
+            from designer.engine.parallel import machine, threaded
+
+            ordered = machine.OrderedMachine if self.blocking == "inline" else threaded.ThreadedOrderedMachine
+            self.machine = ordered(self.workers, *options) if self.workers else threaded.ThreadedMachine(*options)
         return self.machine
 
     @uninterrupted

@@ -28,7 +28,7 @@ class Gate(Protocol):
     def saw(self, trace: Trace) -> None: ...
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Drive:
     pool: Pool
     gate: Gate | None

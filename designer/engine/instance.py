@@ -28,7 +28,7 @@ class Turn(NamedTuple):
     finished: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Callee:
     """A node's function, with what the engine needs to know before calling it."""
 
@@ -53,6 +53,10 @@ class Callee:
         context = context_parameter(func)
         is_plain, asks = context is None and not is_stateful, context is not None and seems_to_ask(func)
         return cls(func, False, is_stateful, is_async, context, is_plain, asks)
+
+
+def saves_itself(func: object) -> bool:
+    return callable(getattr(func, "dump_state", None)) and callable(getattr(func, "load_state", None))
 
 
 class Nestable:

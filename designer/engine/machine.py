@@ -369,7 +369,8 @@ class Machine:
         try:
             if callee.is_plain and not (task.node.has_policy or self._has_executor):
                 args, kwargs = as_arguments(trace.input_)
-                work, around = partial(interruptibly, partial(callee.func, *args, **kwargs)), attached + wrappers
+                func, around = partial(callee.func, **kwargs) if kwargs else callee.func, attached + wrappers
+                work = partial(interruptibly, func, *args)
                 output = call_within(around, trace, work, callee.is_async) if around else work()
             else:
                 attaching = ATTACHED.set(attached + wrappers) if wrappers else None

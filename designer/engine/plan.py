@@ -17,7 +17,7 @@ from designer.state.context import Usage, context_parameter, with_context
 
 
 # Slots, because a step reads these often, and reads them faster than a named tuple's fields.
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class ConditionPlan:
     """A condition. It is called with the output, and with a Context too if it `wants_context`."""
 
@@ -27,7 +27,7 @@ class ConditionPlan:
     target: str
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class EdgePlan:
     source: str
     target: "NodePlan"

@@ -11,8 +11,7 @@ from functools import partial
 from math import inf
 from typing import TYPE_CHECKING
 
-from designer.engine.instance import Callee
-from designer.engine.recording.snapshots import saves_itself
+from designer.engine.instance import Callee, saves_itself
 from designer.engine.tasks import Task
 from designer.errors import listing
 from designer.graph.mapping import SPREAD
@@ -20,7 +19,7 @@ from designer.graph.ports import Ports
 from designer.state.access import accessor
 from designer.state.attempts import Attempt, SideBySide, uncopied_by, uncopied_keys
 from designer.values.copying import copy_value
-from designer.values.fitting import hidden_names
+from designer.values.shapes import hidden_names
 
 if TYPE_CHECKING:
     from designer.engine.recording.recorder import Recorder

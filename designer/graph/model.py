@@ -61,6 +61,8 @@ class Node:
 
 @dataclass(frozen=True, slots=True)
 class Edge:
+    """A way for control, and with it an output, from one node to another."""
+
     source: str
     target: str
     kind: Kind

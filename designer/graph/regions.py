@@ -8,11 +8,12 @@ neighbours into a further region. A graph is well formed when everything folds i
 from collections import deque
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from designer.graph.model import Graph, Kind
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Area:
     kind: Kind
     outermost: bool = False
@@ -24,8 +25,7 @@ class Area:
     merged_into: "Area | None" = None
 
 
-@dataclass(frozen=True)
-class Regions:
+class Regions(NamedTuple):
     folded: list[Area]
     outermost: list[Area]
     malformed: list[Area]

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from designer.errors import CostWarning, Unrecoverable, UsageError
 from designer.runs.errors import RunError
-from designer.runs.spending import Spending
 from designer.runs.trace import Note
 
 if TYPE_CHECKING:
+    from designer.runs.spending import Spending
     from designer.runs.step import Step
     from designer.store import History
 
@@ -55,6 +55,8 @@ class Budget:
         return self._limit is not None and self.spent >= self._limit - _ROUNDING
 
     def count(self, run_id: str, notes: Iterable[Note]) -> None:
+        from designer.runs.spending import Spending
+
         spending = Spending.of(notes)
         with self._lock:
             self._by_run[run_id] += spending.spent
@@ -63,6 +65,7 @@ class Budget:
 
     def count_history(self, history: "History") -> None:
         """Take in what was spent while this budget was not counting: earlier, or in another process."""
+        from designer.runs.spending import Spending
         from designer.runs.step import Step
 
         run_id = history.run_id
@@ -77,7 +80,7 @@ class Budget:
             self.spent += missed
         self._warn_of(spending)
 
-    def _warn_of(self, spending: Spending) -> None:
+    def _warn_of(self, spending: "Spending") -> None:
         for gap in spending.gaps - self.gaps if self._limit is not None else ():
             self.gaps.add(gap)
             # Unlike warn(), this says it for every run.

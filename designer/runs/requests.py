@@ -1,6 +1,5 @@
 """What governs the model requests made within a block, by any client: earlier replies to reuse, and limits."""
 
-import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -95,6 +94,8 @@ def request_of(call: ModelCall) -> dict[str, Any]:
 
 def request_key(request: Mapping[str, Any]) -> str:
     """JSON that is the same for equal requests."""
+    import json
+
     if SENT_TO not in request:  # The first release's Chat added a seed of 42, and renamed max_tokens.
         request = {
             "max_tokens" if name == "max_completion_tokens" else name: value

@@ -1,6 +1,5 @@
 """The record of one call of a tool. It is noted in the step that makes it, as plain data that any store can hold."""
 
-import json
 from collections.abc import Mapping
 from inspect import getattr_static, ismethod
 from typing import Any, NamedTuple, Self
@@ -30,6 +29,8 @@ class ToolUse(NamedTuple):
     @property
     def result(self) -> object:
         """As JSON data."""
+        import json
+
         return json.loads(self.text) if self.is_json else self.text
 
     def as_note(self) -> dict[str, object]:

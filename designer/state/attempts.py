@@ -16,8 +16,7 @@ from pydantic import BaseModel
 from designer.state.access import accessor, write_key
 from designer.state.errors import StateError
 from designer.state.model import drop, is_record, put, stored_values
-from designer.values.fitting import hidden_names
-from designer.values.shapes import Shape, attributes_of, model_tables, shape_of, slot_names
+from designer.values.shapes import Shape, attributes_of, hidden_names, model_tables, shape_of, slot_names
 from designer.values.walking import PLAIN, inside, within
 
 _ABSENT = object()

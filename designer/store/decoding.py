@@ -22,11 +22,11 @@ from designer.store.scalars import LOADERS
 from designer.store.tags import CONTAINERS, FACTORIES
 from designer.values.buffers import record_buffer, subtree
 from designer.values.classes import Classes
-from designer.values.fitting import hidden_names, layout_of, layout_text
+from designer.values.fitting import layout_of, layout_text
 from designer.values.flags import flag_from
 from designer.values.frozen import Frozen, FrozenPart
 from designer.values.libraries import class_named
-from designer.values.shapes import is_url, shape_of
+from designer.values.shapes import hidden_names, is_url, shape_of
 from designer.values.splices import Splice
 from designer.values.thawing import thaw
 from designer.values.tracker import Tracker

@@ -21,11 +21,11 @@ from designer.store.scalars import DUMPERS, UnknownZone
 from designer.store.tags import CONTAINER_TAGS, FACTORIES
 from designer.values.buffers import contents
 from designer.values.classes import name_of, note_saved
-from designer.values.fitting import hidden_names, layout_text
+from designer.values.fitting import layout_text
 from designer.values.flags import flag_names
 from designer.values.frozen import Frozen, FrozenPart
 from designer.values.libraries import stored_name
-from designer.values.shapes import is_url
+from designer.values.shapes import hidden_names, is_url
 from designer.values.splices import Splice, cost, diff
 from designer.values.thawing import thaw_without_hidden
 from designer.values.tracker import DEEPEST, Tracker

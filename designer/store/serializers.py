@@ -17,9 +17,9 @@ from designer.store.format import check_format
 from designer.store.library_types import LIBRARY_TYPES, rebuilt
 from designer.store.tags import CONTAINER_TAGS
 from designer.values.classes import Classes, name_of, present_name
-from designer.values.fitting import Fit, hidden_names
+from designer.values.fitting import Fit
 from designer.values.frozen import Frozen
-from designer.values.shapes import shape_of
+from designer.values.shapes import hidden_names, shape_of
 from designer.values.sharing import find_shared, rejoin
 from designer.values.thawing import ThawError, thaw
 from designer.values.tracker import Tracker

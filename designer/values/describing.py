@@ -24,11 +24,11 @@ from pydantic import BaseModel
 
 from designer.keys import KEY_NAME, suspects
 from designer.values.code import attributes, essence
-from designer.values.fitting import hidden_names, is_empty
+from designer.values.fitting import is_empty
 from designer.values.frozen import Frozen, FrozenPart
 from designer.values.functions import bound_values, defaults_of
 from designer.values.handles import is_library_class, is_library_module
-from designer.values.shapes import shape_of, take_apart
+from designer.values.shapes import hidden_names, shape_of, take_apart
 from designer.values.tracker import Tracker
 
 _MUTATORS = {"append", "appendleft", "extend", "insert", "add", "update", "setdefault"}

@@ -15,6 +15,7 @@ from typing import Any, Literal, get_type_hints
 from pydantic import AliasChoices, BaseModel, ConfigDict, TypeAdapter
 
 from designer.errors import ChangedCodeWarning, listing
+from designer.values.shapes import hidden_names
 
 Layout = Mapping[str, str | None]
 """The fields of a class in order, each with the text of its type. None is a type that was not recorded."""
@@ -37,15 +38,6 @@ parse_layout: Callable[[str], Layout] = lru_cache(maxsize=1024)(json.loads)
 
 def layout_of(cls: type) -> Layout:
     return parse_layout(layout_text(cls))
-
-
-@lru_cache(maxsize=1024)
-def hidden_names(cls: Any) -> frozenset[str]:
-    """The excluded fields and private attributes of a model. No store keeps them."""
-    if not issubclass(cls, BaseModel):
-        return frozenset()
-    excluded = [name for name, field in cls.__pydantic_fields__.items() if field.exclude]
-    return frozenset([*excluded, *cls.__private_attributes__])
 
 
 @lru_cache(maxsize=1024)

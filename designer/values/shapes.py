@@ -98,6 +98,15 @@ def slot_names(cls: Any) -> tuple[str, ...]:
     return tuple(name for name, member in members if type(member) is MemberDescriptorType and name != "__dict__")
 
 
+@lru_cache(maxsize=1024)
+def hidden_names(cls: Any) -> frozenset[str]:
+    """The excluded fields and private attributes of a model. No store keeps them."""
+    if not issubclass(cls, BaseModel):
+        return frozenset()
+    excluded = [name for name, field in cls.__pydantic_fields__.items() if field.exclude]
+    return frozenset([*excluded, *cls.__private_attributes__])
+
+
 def take_apart(value: Any, shape: Shape) -> tuple[list[object], object]:
     """The parts and the detail of a container, as `Shape` lists them."""
     if shape == "dict":

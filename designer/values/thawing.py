@@ -16,12 +16,12 @@ from designer.errors import DesignerError, describe
 from designer.values.buffers import contents
 from designer.values.classes import Classes
 from designer.values.collector import collector_paused
-from designer.values.fitting import Fit, by_present_name, hidden_names, layout_text, parse_layout
+from designer.values.fitting import Fit, by_present_name, layout_text, parse_layout
 from designer.values.flags import flag_from, flag_names
 from designer.values.frozen import Frozen, FrozenPart
 from designer.values.libraries import form_of
 from designer.values.pickling import unpickle
-from designer.values.shapes import shape_of, slot_names
+from designer.values.shapes import hidden_names, shape_of, slot_names
 from designer.values.watch import SIMPLE
 
 _assign = object.__setattr__

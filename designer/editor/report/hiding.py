@@ -14,8 +14,8 @@ from designer.runs.stored import Slot
 from designer.store import History, LoadError, Run, Version
 from designer.store.format import FORMAT
 from designer.store.version import DELETED, Entry
-from designer.values.fitting import hidden_names
 from designer.values.frozen import HOLDERS, PAIRED, Frozen, FrozenPart
+from designer.values.shapes import hidden_names
 
 _SHORTEST_SOUGHT = 8
 """A shorter secret could be any word, so it is hidden only where its name gives it away."""

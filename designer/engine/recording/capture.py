@@ -26,8 +26,8 @@ from designer.state.access import accessor
 from designer.state.context import Usage
 from designer.state.model import drop, put, stored_values
 from designer.values.code import attributes
-from designer.values.fitting import hidden_names
 from designer.values.frozen import Frozen, same
+from designer.values.shapes import hidden_names
 from designer.values.thawing import thaw
 from designer.values.tracker import Tracker
 

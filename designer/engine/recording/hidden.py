@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from designer.state.attempts import overwrite
 from designer.state.model import stored_values
-from designer.values.fitting import Fit, hidden_names, is_empty
-from designer.values.shapes import Shape, attributes_of, take_apart
+from designer.values.fitting import Fit, is_empty
+from designer.values.shapes import Shape, attributes_of, hidden_names, take_apart
 from designer.values.splices import identical
 from designer.values.walking import within
 

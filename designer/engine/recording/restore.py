@@ -11,10 +11,9 @@ from pydantic import BaseModel
 
 from designer.engine.asking import Inquiry
 from designer.engine.cursor import Cursor, Journal
-from designer.engine.instance import Instance, Turn
+from designer.engine.instance import Instance, Turn, saves_itself
 from designer.engine.recording.hidden import complete_models, finish_models, kept_as_saved
 from designer.engine.recording.secrets import NOT_IN_STATE, hidden_writes, part_at, takes_turn_input, with_secrets
-from designer.engine.recording.snapshots import saves_itself
 from designer.engine.recording.unsaved import still_needed
 from designer.engine.tasks import Frame, Task
 from designer.errors import choices, listing
@@ -27,8 +26,9 @@ from designer.state.errors import StateError
 from designer.state.model import accepts, assign, copy_containers, put, stored_values, validate
 from designer.store import Unsaved
 from designer.values.classes import Classes, name_of
-from designer.values.fitting import Fit, aliases, by_present_name, hidden_names, is_empty, layout_text, parse_layout
+from designer.values.fitting import Fit, aliases, by_present_name, is_empty, layout_text, parse_layout
 from designer.values.frozen import same
+from designer.values.shapes import hidden_names
 from designer.values.tracker import Tracker
 
 Supplied = BaseModel | Mapping[str, Any] | None

@@ -16,7 +16,7 @@ from designer.runs.stored import Slot
 from designer.runs.view import RunView
 from designer.store import Store
 from designer.values.describing import Describer, data_digest, digest
-from designer.values.fitting import hidden_names
+from designer.values.shapes import hidden_names
 from designer.values.thawing import thaw
 
 FunctionDigests = dict[str, str]

@@ -22,9 +22,8 @@ from designer.runs import stored
 from designer.runs.address import ROOT, Address, NodePath
 from designer.runs.stored import Slot, Withheld
 from designer.store import Version
-from designer.values.fitting import hidden_names
 from designer.values.frozen import Frozen, FrozenPart, same_piece
-from designer.values.shapes import model_tables
+from designer.values.shapes import hidden_names, model_tables
 from designer.values.tracker import Tracker
 from designer.values.walking import PLAIN
 

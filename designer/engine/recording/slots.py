@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from designer.engine.cursor import Cursor
-from designer.engine.instance import Instance, Turn
-from designer.engine.recording.snapshots import saves_itself
+from designer.engine.instance import Instance, Turn, saves_itself
 from designer.engine.tasks import Task
 from designer.runs.address import ROOT, Address
 from designer.runs.stored import Slot, TaskRecord
@@ -15,7 +14,8 @@ from designer.state.access import is_computed
 from designer.state.model import stored_values
 from designer.values.classes import name_of
 from designer.values.code import attributes
-from designer.values.fitting import hidden_names, layout_text
+from designer.values.fitting import layout_text
+from designer.values.shapes import hidden_names
 
 
 def instances(root: Instance, cursor: Cursor | None) -> Iterator[tuple[Address, Instance]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from designer.engine.instance import Instance, Turn
+from designer.engine.instance import Instance, Turn, saves_itself
 from designer.errors import choices, listing
 from designer.runs.errors import ResumeError
 from designer.state.model import stored_values, validate
@@ -13,10 +13,6 @@ from designer.values.copying import copy_value
 from designer.values.fitting import Fit, by_present_name
 
 _KEYS = ("state", "output", "finished", "next_node", "run_uid", "node_state")
-
-
-def saves_itself(func: object) -> bool:
-    return callable(getattr(func, "dump_state", None)) and callable(getattr(func, "load_state", None))
 
 
 def dump_plain(instance: Instance) -> dict[str, object]:
