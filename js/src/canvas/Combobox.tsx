@@ -71,6 +71,7 @@ export function useOptions<T extends Option>(options: readonly T[], first: numbe
           <div
             key={`${option.tag} ${option.title}`}
             id={`${id}-${index}`}
+            class="dz-row"
             role="option"
             tabIndex={-1}
             aria-selected={index === active}

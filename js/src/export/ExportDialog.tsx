@@ -60,7 +60,7 @@ function Remarks({ draft, file }: Props) {
   const hasKeys = keys.length > 0 || draft.keepsKeys.value;
   if (draft.format !== "py" && !hasKeys && !warnings.length && !left_out.length && !file.statements.length) return null;
   return (
-    <aside>
+    <aside class="dz-column">
       <div class="dz-export-remarks">
         {warnings.map((text) => (
           <p key={text} class="dz-export-warning" role="note">

@@ -30,7 +30,7 @@ export function ProblemsPane() {
   return (
     <ul class="dz-problems">
       {problems.slice(0, MOST_LISTED).map((problem, index) => (
-        <li key={index} data-caution={cautions.includes(problem) || undefined}>
+        <li key={index} class="dz-row" data-caution={cautions.includes(problem) || undefined}>
           <button type="button" class="dz-problem" onClick={() => (editor.selection.value = elementsOf(problem))}>
             {problem.message} <span class="dz-muted">{problem.hint}</span>
           </button>

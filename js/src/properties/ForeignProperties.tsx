@@ -70,7 +70,7 @@ function ForeignGraph({ view, library }: { view: CanvasView; library: string }) 
           {view.keys.map(({ name, type, setter }) => (
             <button
               key={name}
-              class="dz-clipped"
+              class="dz-row dz-clipped"
               type="button"
               title={`${name}: ${type}`}
               onClick={() => drawing.select({ type: "key", name })}

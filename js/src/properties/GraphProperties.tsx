@@ -50,7 +50,7 @@ export function GraphProperties({ view }: { view: CanvasView }) {
         <Section title="Scopes">
           <div class="dz-rows">
             {drawing.scopes.value.map((scope) => (
-              <button key={scope.index} class="dz-clipped" type="button" onClick={() => drawing.select(scope)}>
+              <button key={scope.index} class="dz-row dz-clipped" type="button" onClick={() => drawing.select(scope)}>
                 {scope.kind} scope <span class="dz-option-detail">{scope.nodes.join(", ")}</span>
               </button>
             ))}

@@ -129,7 +129,7 @@ export function LinkList({ title, links }: { title: string; links: Link[] }) {
     <Section title={title}>
       <div class="dz-rows">
         {links.map((link) => (
-          <button key={idOf(link)} class="dz-clipped" type="button" onClick={() => drawing.select(link)}>
+          <button key={idOf(link)} class="dz-row dz-clipped" type="button" onClick={() => drawing.select(link)}>
             {endsOf(link).map(spell).join(" → ")} <span class="dz-option-detail">{link.caption}</span>
           </button>
         ))}

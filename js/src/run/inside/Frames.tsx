@@ -24,6 +24,7 @@ export function Frames() {
             <li key={at}>
               <button
                 type="button"
+                class="dz-row"
                 aria-label={`${frame.function}, line ${frame.line} of ${frame.label}`}
                 aria-current={at === chosen}
                 tabIndex={at === chosen ? 0 : -1}

@@ -62,6 +62,7 @@ export function SourcePane() {
           <li key={`${at} ${keyOf(each)}`}>
             <button
               type="button"
+              class="dz-row"
               aria-current={each === shown}
               tabIndex={each === shown ? 0 : -1}
               title={`${each.name}, in ${each.label}`}

@@ -129,7 +129,7 @@ export function TraceList({ state }: { state: RunState }) {
         </div>
       </div>
       {page?.live.map(({ name, text }) => (
-        <div key={name} class="dz-live" role="log" aria-label={`${name} is running`}>
+        <div key={name} class="dz-line dz-live" role="log" aria-label={`${name} is running`}>
           <strong>{name}</strong>
           <span class="dz-code">{text || "running…"}</span>
         </div>
@@ -153,7 +153,7 @@ function Row({ row, totals, selected, closed, onFold }: RowProps) {
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the tree around it takes the keys
     <div
-      class="dz-line dz-step"
+      class="dz-line dz-row dz-step"
       role="treeitem"
       tabIndex={-1}
       aria-level={row.depth + 1}

@@ -53,7 +53,7 @@ export function ValueRow({ path, entry, depth = 0, edit, actions }: RowProps) {
   );
   return (
     <li data-label={label} data-change={change ?? undefined}>
-      <div class="dz-value" style={{ "--depth": depth }}>
+      <div class="dz-row dz-value" style={{ "--depth": depth }}>
         {value.expandable ? (
           <button type="button" class="dz-value-text" aria-expanded={open} title={value.summary} onClick={toggle}>
             {text}
