@@ -11,7 +11,6 @@ from typing import Literal, NoReturn
 
 from designer.errors import did_you_mean
 from designer.graph.grammar import EdgeEnd, ParsedEdge, parse_edge, parse_half_edge
-from designer.graph.mapping import PortMapping
 from designer.graph.model import END, KINDS, START, Binding, Edge, Graph, Kind, Location, Node
 from designer.graph.policy import NO_POLICY, Policy
 from designer.graph.problems import EdgeSyntaxError, GraphError, Problem
@@ -21,6 +20,16 @@ _UNDECLARED = Node("")
 
 def raise_problem(problem: Problem) -> NoReturn:
     raise EdgeSyntaxError(problem) if problem.code == "edge-syntax" else GraphError(problem)
+
+
+def as_link(edge: Edge, from_state: bool, to_state: bool) -> Edge | Binding:
+    """An edge from a state key is a read, and an edge to one is a write."""
+    if not (from_state or to_state):
+        return edge
+    node, key = (edge.target, edge.source) if from_state else (edge.source, edge.target)
+    return Binding(
+        node, key, "read" if from_state else "write", edge.mapping, edge.cond, edge.cond_label, edge.location
+    )
 
 
 class GraphBuilder:
@@ -99,7 +108,8 @@ class GraphBuilder:
         if parsed is None:
             return None
         source, target = parsed.ends
-        link = self._link(source, target, parsed.mapping, edge_kind, cond, cond_label, location, on_error)
+        edge = Edge(source.name, target.name, edge_kind, parsed.mapping, cond, cond_label, location, on_error)
+        link = self.add_link(as_link(edge, source.is_state, target.is_state))
         if on_error is not None and isinstance(link, Binding):
             message = f"{text!r} has on_error, but only an edge between two nodes can be taken for a failure."
             self._report(Problem.about(link, "error-edge-to-state", message, "Write the state in the node after it."))
@@ -121,7 +131,8 @@ class GraphBuilder:
             return None
         own = EdgeEnd(node, False, (0, 0))
         source, target = (parsed.ends[0], own) if side == "inputs" else (own, parsed.ends[0])
-        return self._link(source, target, parsed.mapping, self.kind, cond, cond_label, location)
+        edge = Edge(source.name, target.name, self.kind, parsed.mapping, cond, cond_label, location)
+        return self.add_link(as_link(edge, source.is_state, target.is_state))
 
     def add_link(self, link: Edge | Binding) -> Edge | Binding | None:
         """Declare an edge, a read or a write that needs no parsing. Returns as `add_edge` does."""
@@ -183,23 +194,6 @@ class GraphBuilder:
             problem = replace(error.problem, location=location)
         self._report(problem)
         return None
-
-    def _link(
-        self,
-        source: EdgeEnd,
-        target: EdgeEnd,
-        mapping: PortMapping,
-        kind: Kind,
-        cond: object,
-        cond_label: str | None,
-        location: Location | None,
-        on_error: object = None,
-    ) -> Edge | Binding | None:
-        if source.is_state:
-            return self.add_link(Binding(target.name, source.name, "read", mapping, cond, cond_label, location))
-        if target.is_state:
-            return self.add_link(Binding(source.name, target.name, "write", mapping, cond, cond_label, location))
-        return self.add_link(Edge(source.name, target.name, kind, mapping, cond, cond_label, location, on_error))
 
     def _bind(self, binding: Binding) -> Binding:
         if binding.access == "read" and binding.cond is not None:

@@ -1,7 +1,7 @@
 """Look at live objects, and answer the parser's questions from them, without running any of the user's code.
 
 That rules out `getattr`, `isinstance`, `repr` and `eval` on their objects: each can reach a property, a `__getattr__`
-or a `__class__` of theirs. Everything here reads dictionaries and compares
+or a `__class__` of theirs. Everything here reads dictionaries and compares types.
 """
 
 import builtins

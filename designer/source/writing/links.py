@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from designer.errors import choices
 from designer.graph import Binding, Edge, EdgeSyntaxError, Graph, Kind
+from designer.graph.builder import as_link
 from designer.graph.grammar import is_name, parse_mapping
 from designer.graph.mapping import DEFAULT_MAPPING, PortMapping
 from designer.source.calls import Code, literal
@@ -139,11 +140,8 @@ def _link(source: End, target: End, kind: Kind, mapping: PortMapping, cond: Code
         raise EditError(f"{source} and {target} are both state keys, and one end of an edge must be a node.")
     if on_error and (source.is_state or target.is_state):
         raise EditError("An error edge leads from one node to another. Use the state in the node after it.")
-    if source.is_state:
-        return Binding(target.name, source.name, "read", mapping, cond)
-    if target.is_state:
-        return Binding(source.name, target.name, "write", mapping, cond)
-    return Edge(source.name, target.name, kind, mapping, cond, on_error=on_error)
+    edge = Edge(source.name, target.name, kind, mapping, cond, on_error=on_error)
+    return as_link(edge, source.is_state, target.is_state)
 
 
 def kind_beside(graph: Graph, source: End, target: End) -> Kind:
