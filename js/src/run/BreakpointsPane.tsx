@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { useEditor } from "../editor";
 import type { BreakpointRow, BreakRule } from "../protocol";
-import { Button, Dropdown } from "../ui";
-import { Form } from "./Form";
+import { Button, CodeInput, Dropdown } from "../ui";
+import { Form, SubmitOrCancel } from "./Form";
 import { useInside } from "./inside/inside";
 import { LineBreakpoint } from "./inside/LineBreakpoints";
 import { useRun } from "./run";
@@ -133,20 +133,17 @@ function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
           onPick={(to) => (kind.value = to as BreakRule["kind"])}
         />
         {isAtTool ? (
-          <input
+          <CodeInput
             key="tool"
-            class="dz-input dz-code"
             name="tool"
-            aria-label="Tool"
+            label="Tool"
             placeholder="any tool"
-            spellcheck={false}
             defaultValue={row?.rule.tool === ANY_TOOL ? "" : (row?.rule.tool ?? "")}
           />
         ) : kind.value === "change" ? (
-          <input
-            class="dz-input dz-code"
+          <CodeInput
             name="key"
-            aria-label="State key"
+            label="State key"
             placeholder="state key"
             required
             defaultValue={row?.rule.kind === "change" ? row.rule.target.join(".") : ""}
@@ -156,12 +153,10 @@ function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
         )}
       </div>
       <div class="dz-line">
-        <input
-          class="dz-input dz-code"
+        <CodeInput
           name="when"
-          aria-label="Condition"
+          label="Condition"
           placeholder={isAtTool ? "amount > 100" : "state.tries > 1"}
-          spellcheck={false}
           defaultValue={row?.rule.when ?? ""}
         />
         {kind.value !== "change" && !isAtTool && (
@@ -177,10 +172,7 @@ function RuleForm({ row, onClose }: { row?: BreakpointRow; onClose(): void }) {
         )}
       </div>
       <div class="dz-line">
-        <Button kind="primary" type="submit">
-          Save
-        </Button>
-        <Button type="reset">Cancel</Button>
+        <SubmitOrCancel />
       </div>
     </Form>
   );

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { useEditor } from "../editor";
 import { Refusal } from "../link/link";
+import { Button } from "../ui";
 
 interface Props {
   label: string;
@@ -78,6 +79,17 @@ export function Form({ label, onSubmit, onClose, children, class: extra = "" }: 
       {children}
       <Refused reason={refusal.value} />
     </form>
+  );
+}
+
+export function SubmitOrCancel({ title = "Save" }: { title?: string }) {
+  return (
+    <>
+      <Button kind="primary" type="submit">
+        {title}
+      </Button>
+      <Button type="reset">Cancel</Button>
+    </>
   );
 }
 

@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { useEditor } from "../editor";
 import type { GraphState, Moment, NamedValue, Value } from "../protocol";
-import { Button } from "../ui";
+import { Button, CodeInput } from "../ui";
 import { PausedToolCall } from "./conversation/PausedToolCall";
 import { Form, Refused } from "./Form";
 import { stepNumber } from "./format";
@@ -155,13 +155,10 @@ function Evaluator({ moment }: { moment: Moment }) {
         </ul>
       )}
       <Form label="Evaluate" onSubmit={evaluate}>
-        <input
-          class="dz-input dz-code"
+        <CodeInput
           name="expression"
-          aria-label="Evaluate an expression"
+          label="Evaluate an expression"
           placeholder={inFunction ? `› evaluate in ${inFunction}` : "› evaluate an expression"}
-          autocomplete="off"
-          spellcheck={false}
         />
       </Form>
     </div>

@@ -1,4 +1,5 @@
 export { Button } from "./Button";
+export { CodeInput } from "./CodeInput";
 export { CopyButton } from "./CopyButton";
 export { Dropdown } from "./Dropdown";
 export { Menu } from "./Menu";

@@ -2,8 +2,8 @@ import "./inside.css";
 import { useSignal } from "@preact/signals";
 import { useEditor } from "../../editor";
 import type { LineBreakpointRow } from "../../protocol";
-import { Button } from "../../ui";
-import { Form } from "../Form";
+import { Button, CodeInput } from "../../ui";
+import { Form, SubmitOrCancel } from "../Form";
 import { useInside } from "./inside";
 
 /** A row of the Breakpoints pane. */
@@ -64,19 +64,13 @@ export function ConditionForm({ when, onSave, onClose }: ConditionProps) {
   return (
     <Form label="Line breakpoint" class="dz-card dz-condition" onSubmit={save} onClose={onClose}>
       <div class="dz-line">
-        <input
-          class="dz-input dz-code"
+        <CodeInput
           name="when"
-          aria-label="Condition"
+          label="Condition"
           placeholder="stop only if, such as len(docs) == 0"
-          autocomplete="off"
-          spellcheck={false}
           defaultValue={when ?? ""}
         />
-        <Button kind="primary" type="submit">
-          Save
-        </Button>
-        <Button type="reset">Cancel</Button>
+        <SubmitOrCancel />
       </div>
     </Form>
   );

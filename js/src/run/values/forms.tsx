@@ -2,8 +2,8 @@ import { useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEditor } from "../../editor";
 import type { Editable, Value } from "../../protocol";
-import { Button, Dropdown } from "../../ui";
-import { Form, Refused } from "../Form";
+import { CodeInput, Dropdown } from "../../ui";
+import { Form, Refused, SubmitOrCancel } from "../Form";
 import { useQuery } from "../query";
 
 const MODES = [
@@ -49,10 +49,7 @@ function FilledForm({ name, fallback, onSave, onClose, children, start }: EditPr
       />
       {children}
       <div class="dz-line">
-        <Button kind="primary" type="submit">
-          Save
-        </Button>
-        <Button type="reset">Cancel</Button>
+        <SubmitOrCancel />
         <Dropdown label="Take it as" value={mode.value} options={MODES} onPick={(to) => (mode.value = to)} />
       </div>
     </Form>
@@ -69,19 +66,9 @@ export function SendForm({ name, value, onClose }: { name: string; value: Value;
     });
   return (
     <Form label="Send to the notebook" class="dz-card" onSubmit={send} onClose={onClose}>
-      <input
-        class="dz-input dz-code"
-        name="name"
-        aria-label="Variable name"
-        required
-        spellcheck={false}
-        defaultValue={/^[a-z]\w*$/i.test(name) ? name : "value"}
-      />
+      <CodeInput name="name" label="Variable name" required defaultValue={/^[a-z]\w*$/i.test(name) ? name : "value"} />
       <div class="dz-line">
-        <Button kind="primary" type="submit">
-          Set variable
-        </Button>
-        <Button type="reset">Cancel</Button>
+        <SubmitOrCancel title="Set variable" />
         <label>
           <input type="checkbox" name="overwrite" /> Replace
         </label>
