@@ -38,7 +38,7 @@ function FilledForm({ name, fallback, onSave, onClose, children, start }: EditPr
   return (
     <Form label={`Edit ${name}`} class="dz-card" onSubmit={save} onClose={onClose}>
       <textarea
-        class="dz-input dz-code dz-expression"
+        class="dz-input dz-code dz-lines dz-expression"
         aria-label={`New value of ${name}`}
         placeholder={mode.value === "text" ? "empty text" : "a Python expression"}
         spellcheck={false}
