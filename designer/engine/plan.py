@@ -15,6 +15,8 @@ from designer.runs.address import ROOT
 from designer.runs.trace import NodeFacts, Route, RunType
 from designer.state.context import Usage, context_parameter, with_context
 
+_NO_USAGE = Usage()
+
 
 # Slots, because a step reads these often, and reads them faster than a named tuple's fields.
 @dataclass(slots=True, eq=False, repr=False)
@@ -91,8 +93,8 @@ class NodePlan:
         run_type = RunType(incoming[0].kind if incoming else outgoing[0].kind if outgoing else graph.kind)
         self.facts = NodeFacts(node.name, run_type, self.read_keys, state_ports)
         self.writes = [_write(binding) for binding in graph.writes[node.name]]
-        self.read_usage = Usage(set(self.read_keys))
-        self.state_usage = Usage(set(self.read_keys), {write.key for write in self.writes})
+        self.read_usage = Usage(set(self.read_keys)) if reads else _NO_USAGE
+        self.state_usage = Usage(set(self.read_keys), {w.key for w in self.writes}) if self.writes else self.read_usage
         paths = [term.path for edge in outgoing for term in edge.mapping if term.port != DISCARD]
         self.keys_passed_on = None if any(path[0].key == SELF for path in paths) else [path[0].key for path in paths]
         """The parts of the output that its edges take. None if one takes the whole."""
