@@ -3,7 +3,18 @@ import platform
 import subprocess
 import sys
 
-from benchmarks import blocking, conversation, debugging_langgraph, lines, peers, pictures, scale, source, watching
+from benchmarks import (
+    blocking,
+    conversation,
+    debugging_langgraph,
+    lines,
+    peers,
+    pictures,
+    release,
+    scale,
+    source,
+    watching,
+)
 
 
 def page() -> None:
@@ -23,6 +34,7 @@ PARTS = {
     "lines": lines.main,
     "langgraph": debugging_langgraph.main,
     "page": page,
+    "release": release.main,
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
