@@ -2,6 +2,7 @@ import os
 import platform
 import subprocess
 import sys
+from functools import partial
 
 from benchmarks import (
     blocking,
@@ -17,9 +18,9 @@ from benchmarks import (
 )
 
 
-def page() -> None:
+def in_jupyter(file: str) -> None:
     """In a real JupyterLab, through the browser tests' fixtures."""
-    command = ["pytest", "-q", "-s", "-p", "tests.browser.conftest", "--timeout=900", "benchmarks/page.py"]
+    command = ["pytest", "-q", "-s", "-p", "tests.browser.conftest", "--timeout=900", f"benchmarks/{file}"]
     subprocess.run([sys.executable, "-m", *command], check=True)
 
 
@@ -33,8 +34,9 @@ PARTS = {
     "blocking": blocking.main,
     "lines": lines.main,
     "langgraph": debugging_langgraph.main,
-    "page": page,
+    "page": partial(in_jupyter, "page.py"),
     "release": release.main,
+    "release-page": partial(in_jupyter, "release_page.py"),
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -1,7 +1,8 @@
 """What the user waits for in JupyterLab, timed in the page from the input event to the frame that shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import count, islice
 from statistics import median
 from typing import Any
 
@@ -15,6 +16,7 @@ from tests.browser.rag import EDITOR, PARTS, RAG
 SETUP = (
     "import threading\nfrom designer import Define, Designer, E, V\nrelease = threading.Event()\ndef step(n): return n"
 )
+Samples = Iterator[float]
 PACE_MS = 200
 """Between one action and the next, as for a quick typist."""
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
@@ -99,7 +101,7 @@ def first_paint(notebook: Any, cell: int, nodes: int) -> float:
     return run_until(notebook, cell, f"({CY})?.nodes().length >= {nodes} && {CY}.edges().length >= {nodes}")
 
 
-def report(title: str, times: list[float]) -> None:
+def report(title: str, times: Iterable[float]) -> None:
     print(f"\n  {title:52}{median(times):7.0f} ms", end="", flush=True)
 
 
@@ -150,16 +152,37 @@ def test_opening_an_agent(open_notebook: Any) -> None:
     report("  on running the cell again", [again for _, again in pages])
 
 
-def test_a_large_graph(open_notebook: Any) -> None:
+def painting_new_pages(nodes: int, open_notebook: Any) -> Samples:
+    while True:
+        notebook = with_tree(open_notebook, nodes, "Designer(Tree)")
+        time = first_paint(notebook, 2, nodes)
+        close(notebook)
+        yield time
+
+
+def painting_again(nodes: int, open_notebook: Any) -> Samples:
+    notebook = with_tree(open_notebook, nodes, "Designer(Tree)")
+    first_paint(notebook, 2, nodes)
+    while True:
+        yield first_paint(notebook, 2, nodes)
+
+
+def stepping_down_a_large_tree(open_notebook: Any) -> Samples:
     notebook = with_tree(open_notebook, 1000, "Designer(Tree)")
-    first, *later = [first_paint(notebook, 2, 1000) for _ in range(4)]
-    report("First paint of 1,000 nodes, in a new page", [first])
-    report("  on running the cell again", later)
+    first_paint(notebook, 2, 1000)
     Canvas(notebook).surface.focus()
-    report("  step to highlight there", [step_to(notebook, f"n{n}") for n in (0, 1, 5, 21, 85)])
+    while True:
+        yield from (step_to(notebook, f"n{n}") for n in (0, 1, 5, 21, 85))
+        notebook.press("Restart", "paused", "Start")
 
 
-def typing_a_name(notebook: Any, listen: str, shown: str) -> list[float]:
+def test_a_large_graph(open_notebook: Any) -> None:
+    report("First paint of 1,000 nodes, in a new page", islice(painting_new_pages(1000, open_notebook), 1))
+    report("  on running the cell again", islice(painting_again(1000, open_notebook), 3))
+    report("  step to highlight there", islice(stepping_down_a_large_tree(open_notebook), 15))
+
+
+def typing_a_name(notebook: Any, listen: str, shown: str) -> Samples:
     """`shown` is a condition on `name`, the name of the cell's last node, which grows by a letter each time."""
     keys = notebook.page.keyboard
     notebook.cell_editor(1).click()
@@ -169,34 +192,47 @@ def typing_a_name(notebook: Any, listen: str, shown: str) -> list[float]:
     keys.press("ArrowLeft")
     notebook.page.evaluate(f"{PANEL}.content.outerNode.scrollBy(0, 650)")  # Brings the widget into view too.
     notebook.page.wait_for_function(f"name => {shown}", arg="x")
-    conditions = (f"(name => {shown})('{'x' * length}')" for length in range(2, 23))
-    return [timed(notebook, "keydown", lambda: keys.press("x"), listen, each) for each in conditions]
+    conditions = (f"(name => {shown})('{'x' * length}')" for length in count(2))
+    yield from (timed(notebook, "keydown", lambda: keys.press("x"), listen, each) for each in conditions)
 
 
-def test_editing_and_stepping(open_notebook: Any) -> None:
+def with_chain(open_notebook: Any) -> Any:
     notebook = open_notebook(SETUP, chain(100), "Designer(Chain, 0)")
-    notebook.page.set_viewport_size({"width": 1400, "height": 1100})
-    canvas, keys = Canvas(notebook), notebook.page.keyboard
+    canvas = Canvas(notebook)
     canvas.expect("n99")
     canvas.surface.focus()
     canvas.press("Control+f")
     canvas.type("n50")
     canvas.expect_selected("n50")
-    gestures = []
-    for number in range(21):
+    return notebook
+
+
+def renaming(open_notebook: Any) -> Samples:
+    notebook = with_chain(open_notebook)
+    canvas, keys = Canvas(notebook), notebook.page.keyboard
+    for number in count():
         canvas.press("F2")
         keys.insert_text(name := f"renamed{number}")
         written = f"{CELLS}[1].getSource().includes('{name}')"
-        gestures.append(
-            timed(notebook, "keydown", lambda: keys.press("Enter"), f"{CELLS}[1].changed.connect(look)", written)
-        )
+        time = timed(notebook, "keydown", lambda: keys.press("Enter"), f"{CELLS}[1].changed.connect(look)", written)
         canvas.expect_selected(name)
-    report("Gesture to cell text, 100 nodes", gestures)
+        yield time
 
-    report("Step to highlight", [step_to(notebook, f"n{n}") for n in range(21)])
 
+def stepping(open_notebook: Any) -> Samples:
+    notebook = with_chain(open_notebook)
+    return (step_to(notebook, f"n{n}") for n in range(100))
+
+
+def typing(open_notebook: Any) -> Samples:
     drawn = f"{CY}.getElementById('node:' + name).nonempty()"
-    report("Keystroke to canvas, 100 nodes", typing_a_name(notebook, f"{CY}.on('add', look)", drawn))
+    return typing_a_name(with_chain(open_notebook), f"{CY}.on('add', look)", drawn)
+
+
+def test_editing_and_stepping(open_notebook: Any) -> None:
+    report("Gesture to cell text, 100 nodes", islice(renaming(open_notebook), 21))
+    report("Step to highlight", islice(stepping(open_notebook), 21))
+    report("Keystroke to canvas, 100 nodes", islice(typing(open_notebook), 21))
 
 
 ECHO = """\
@@ -220,20 +256,24 @@ def test_what_jupyter_alone_takes(open_notebook: Any) -> None:
     expect(notebook.page.locator("#echo")).to_have_text("ready")
     listen = "new MutationObserver(look).observe(window.echo, { childList: true })"
     times = typing_a_name(notebook, listen, "window.echo.textContent.includes(`'${name}'`)")
-    report("Keystroke to a widget that only echoes it", times)
+    report("Keystroke to a widget that only echoes it", islice(times, 21))
+
+
+def pausing(open_notebook: Any) -> Samples:
+    graph = 'with Define("slow", type="decision") as Slow:\n'
+    graph += '    V("wait", lambda _: release.wait(), inputs=["Start"], outputs=["End"])\nDesigner(Slow)'
+    notebook = open_notebook(SETUP, graph)
+    for turn in count():
+        notebook.press("Continue" if turn else "Run", "running", "wait")
+        is_pausing = "document.querySelector('.dz-run-status').textContent.startsWith('Pausing')"
+        time = timed(notebook, "click", notebook.button("Pause").click, ON_WIDGET_CHANGE, is_pausing)
+        notebook.press("Restart", "paused", "Start")
+        expect(notebook.message).to_have_text("Paused before Start")
+        yield time
 
 
 def test_pause(open_notebook: Any) -> None:
-    graph = 'with Define("slow", type="decision") as Slow:\n'
-    graph += '    V("wait", lambda _: release.wait(), inputs=["Start"], outputs=["End"])\nDesigner(Slow)'
-    notebook, times = open_notebook(SETUP, graph), []
-    for _ in range(7):
-        notebook.press("Continue" if times else "Run", "running", "wait")
-        pausing = "document.querySelector('.dz-run-status').textContent.startsWith('Pausing')"
-        times.append(timed(notebook, "click", notebook.button("Pause").click, ON_WIDGET_CHANGE, pausing))
-        notebook.press("Restart", "paused", "Start")
-    expect(notebook.message).to_have_text("Paused before Start")
-    report("Pause acknowledged, during a blocking node", times)
+    report("Pause acknowledged, during a blocking node", islice(pausing(open_notebook), 7))
 
 
 ROWS = """\

@@ -28,6 +28,7 @@ from designer.store import SQLiteStore
 RELEASE = "4221c44"
 PROCESSES, TURNS = 4, 15
 Samples = Iterator[float]
+Pairs = Iterator[tuple[float, float]]
 timed = partial(scale.seconds, clock=process_time)
 
 
@@ -100,14 +101,18 @@ def sampler(tree: Path, row: str) -> Iterator[Callable[[], float]]:
         yield lambda: process.submit(sample, tree, row, Path(folder)).result()
 
 
-def pairs(row: str, trees: tuple[Path, Path]) -> Iterator[tuple[float, float]]:
+def in_turns(released: Callable[[], float], present: Callable[[], float], turns: int) -> Pairs:
+    return ((released(), present()) if turn % 2 else (present(), released())[::-1] for turn in range(turns))
+
+
+def pairs(row: str, trees: tuple[Path, Path]) -> Pairs:
     for _ in range(PROCESSES):
         with sampler(trees[0], row) as released, sampler(trees[1], row) as present:
-            for turn in range(TURNS):
-                yield (released(), present()) if turn % 2 else (present(), released())[::-1]
+            yield from ((then * 1000, now * 1000) for then, now in in_turns(released, present, TURNS))
 
 
-def main(*words: str) -> None:
+@contextmanager
+def both_trees() -> Iterator[tuple[Path, Path]]:
     with TemporaryDirectory() as folder:
         archive = Path(folder, "release.zip")
         subprocess.run(["git", "archive", "--output", archive, RELEASE, "designer", "kernel_ext"], check=True)
@@ -115,12 +120,23 @@ def main(*words: str) -> None:
         trees = Path(folder), Path(designer.__file__).parents[1]
         for tree in trees:
             compileall.compile_dir(tree / "designer", quiet=1)
-        print(f"\n{f'Beside {RELEASE}, ms':40}{'then':>8}{'now':>8}{'ratio':>8}  middle half")
-        for row in (row for row in ROWS if not words or any(word in row for word in words)):
-            taken = list(pairs(row, trees))
-            then, now = (median(times) * 1000 for times in zip(*taken, strict=True))
-            low, ratio, high = quantiles(now / then for then, now in taken)
-            print(f"  {row:38}{then:8.1f}{now:8.1f}{ratio:8.2f}  {low:.2f} to {high:.2f}", flush=True)
+        print(f"\n{f'Beside {RELEASE}, ms':40}{'then':>8}{'now':>8}{'ratio':>8}  middle half", end="")
+        yield trees
+
+
+def report(row: str, milliseconds: Pairs) -> None:
+    taken = list(milliseconds)
+    then, now = map(median, zip(*taken, strict=True))
+    low, ratio, high = quantiles(now / then for then, now in taken)
+    print(f"\n  {row:38}{then:8.1f}{now:8.1f}{ratio:8.2f}  {low:.2f} to {high:.2f}", end="", flush=True)
+
+
+def main(*words: str) -> None:
+    with both_trees() as trees:
+        for row in ROWS:
+            if not words or any(word in row for word in words):
+                report(row, pairs(row, trees))
+    print()
 
 
 if __name__ == "__main__":
