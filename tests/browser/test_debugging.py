@@ -278,6 +278,12 @@ def test_approve_rewind_and_reject_then_compare_and_edit_an_output(open_notebook
 
     notebook.step("draft").click()
     notebook.button("Edit output").click()
+    notebook.widget.get_by_label("New value of the output of draft").focus()
+    for _ in range(12):
+        notebook.page.keyboard.press("Shift+Enter")
+    notebook.page.keyboard.type("the last line")
+    notebook.screenshot("long-output")
+    expect(notebook.button("Save")).to_be_in_viewport(ratio=1)
     notebook.enter("New value of the output of draft", "Hi.")
     notebook.expect_run("waiting", "confirm")
     expect(notebook.value("log")).to_contain_text("['Hi.']")

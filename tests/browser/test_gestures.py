@@ -104,3 +104,13 @@ def test_what_a_loop_made_cannot_be_changed_in_properties(open_notebook):
     canvas.properties.get_by_role("button", name="shout → End").click()
     for label in ("Port 1", "Add port", "Mapping as text"):
         expect(canvas.field(label)).to_be_disabled()
+
+
+def test_a_selected_node_is_described_anew_when_its_function_is_redefined(open_notebook):
+    notebook = open_notebook("def loud(text):\n    'Shouts.'", GREET.replace('"greet", greet', '"greet", loud'))
+    canvas = Canvas(notebook)
+    canvas.select("greet")
+    expect(canvas.properties).to_contain_text("Shouts.")
+    notebook.set_cell_text(0, "def loud(text):\n    'Whispers.'")
+    notebook.run_cell(0)
+    expect(canvas.properties).to_contain_text("Whispers.")

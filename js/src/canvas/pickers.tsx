@@ -33,11 +33,15 @@ function nodeChoices(
   if (/[(.[]|^lambda\b/.test(typed)) {
     fresh.push({ title: `Use the expression ${typed}`, pick: () => add({ name: nameFor(typed), func: typed }) });
   }
-  const ready = (title: string, note: string, node: NewNode): Choice => ({
-    title: typed ? `${title}, named ${typed}` : title,
-    note,
-    pick: () => add({ ...node, name: typed || node.name }),
-  });
+  const isTyped = (title: string) => title.toLowerCase() === typed.toLowerCase();
+  const ready = (title: string, note: string, node: NewNode): Choice => {
+    const name = isTyped(title) ? "" : typed;
+    return {
+      title: name ? `${title}, named ${name}` : title,
+      note,
+      pick: () => add({ ...node, name: name || node.name }),
+    };
+  };
   const models = [
     ready("Model call", "Fills in a prompt, and asks a model once.", { name: "chat", model: "chat" }),
     ready("Agent", "A model that calls your functions until it has an answer.", { name: "agent", model: "agent" }),
@@ -48,7 +52,8 @@ function nodeChoices(
   ];
   if (!typed) return [...models, ...found, ...plain];
   // A match in a docstring must not take Enter away from the name of a function that is yet to be written.
-  return [...named, ...fresh, ...found.slice(named.length), ...plain, ...models];
+  const rest = [...found.slice(named.length), ...plain, ...models];
+  return [...named, ...fresh, ...rest.toSorted((a, b) => Number(isTyped(b.title)) - Number(isTyped(a.title)))];
 }
 
 export function AddNode({ stage, destination }: { stage: Stage; destination: Destination }) {

@@ -71,9 +71,10 @@ export function NameField({ box, disabled }: { box: Box; disabled?: boolean }) {
 
 /** What nodes take and give. It is asked for again whenever the graph changes or a cell runs. */
 export function useDescriptions(...nodes: string[]): (CallableInfo | null | undefined)[] {
-  const view = drawingOf(useEditor()).view.value;
+  const editor = useEditor();
+  const cellsRun = editor.link.topic("DocumentState").value?.cells_run;
   // Without an answer there are no suggestions, and everything can still be typed.
-  return useQuery("DescribeNodes", { nodes }, view).answer ?? [];
+  return useQuery("DescribeNodes", { nodes }, drawingOf(editor).view.value, cellsRun).answer ?? [];
 }
 
 interface CallableProps {

@@ -48,17 +48,17 @@ export class Query<T> {
   }
 }
 
-/** Asks the kernel whenever the parameters or `revision` change. Null parameters ask nothing. */
+/** Asks the kernel whenever the parameters or any of `revisions` change. Null parameters ask nothing. */
 export function useQueryOver<Name extends keyof Requests>(
   link: Link,
   name: Name,
   params: Requests[Name][0] | null,
-  revision?: unknown,
+  ...revisions: unknown[]
 ): { answer: Requests[Name][1] | undefined; refusal: string | null } {
   const query = useMemo(() => new Query<Requests[Name][1]>(), []);
   useEffect(
     () => query.ask(async () => (params ? link.request(name, params) : undefined)),
-    [JSON.stringify(params), revision, link.gaps.value],
+    [JSON.stringify(params), ...revisions, link.gaps.value],
   );
   return { answer: query.answer.value, refusal: query.refusal.value };
 }
@@ -67,7 +67,7 @@ export function useQueryOver<Name extends keyof Requests>(
 export function useQuery<Name extends keyof Requests>(
   name: Name,
   params: Requests[Name][0] | null,
-  revision?: unknown,
+  ...revisions: unknown[]
 ) {
-  return useQueryOver(useEditor().link, name, params, revision);
+  return useQueryOver(useEditor().link, name, params, ...revisions);
 }
