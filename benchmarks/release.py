@@ -13,7 +13,6 @@ from contextlib import contextmanager
 from functools import cache, partial
 from itertools import count, cycle
 from pathlib import Path
-from shutil import unpack_archive
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 from time import process_time
@@ -24,8 +23,8 @@ from benchmarks import scale, source
 from benchmarks.engines import ours
 from benchmarks.first_runs import FIRST_RUNS
 from designer.store import SQLiteStore
+from tests.released.write import RELEASE, unpack_release
 
-RELEASE = "4221c44"
 PROCESSES, TURNS = 4, 15
 Samples = Iterator[float]
 Pairs = Iterator[tuple[float, float]]
@@ -114,9 +113,7 @@ def pairs(row: str, trees: tuple[Path, Path]) -> Pairs:
 @contextmanager
 def both_trees() -> Iterator[tuple[Path, Path]]:
     with TemporaryDirectory() as folder:
-        archive = Path(folder, "release.zip")
-        subprocess.run(["git", "archive", "--output", archive, RELEASE, "designer", "kernel_ext"], check=True)
-        unpack_archive(archive, folder)
+        unpack_release(folder, "designer", "kernel_ext")
         trees = Path(folder), Path(designer.__file__).parents[1]
         for tree in trees:
             compileall.compile_dir(tree / "designer", quiet=1)

@@ -20,10 +20,15 @@ ROOT = HERE.parents[1]
 FIXTURES = HERE / "format_1"
 
 
+def unpack_release(folder, *paths):
+    """All of its files, or only those under `paths`."""
+    archive = subprocess.check_output(["git", "archive", RELEASE, *paths], cwd=ROOT)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, capture_output=True).stdout
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        unpack_release(folder)
         there = shutil.copytree(HERE, Path(folder, "tests/released"), ignore=shutil.ignore_patterns(FIXTURES.name))
         (there / FIXTURES.name).mkdir()
         options = ["-x", "-p", "tests.browser.conftest", "-o", "python_functions=write_*", *sys.argv[1:]]
