@@ -403,13 +403,18 @@ class Diagram(Instance):
 
     def install(self, cursor: Cursor) -> Machine:
         options = cursor, self.run_id, self.hooks, self.recorder, self.max_steps, self.budget
-        if self.workers is None and self.blocking == "inline":
+        is_inline = self.blocking == "inline"
+        if self.workers is not None:
+            from designer.engine.parallel.machine import OrderedMachine
+            from designer.engine.parallel.threaded import ThreadedOrderedMachine
+
+            self.machine = (OrderedMachine if is_inline else ThreadedOrderedMachine)(self.workers, *options)
+        elif is_inline:
             self.machine = Machine(*options)
         else:
-            from designer.engine.parallel import machine, threaded
+            from designer.engine.parallel.threaded import ThreadedMachine
 
-            ordered = machine.OrderedMachine if self.blocking == "inline" else threaded.ThreadedOrderedMachine
-            self.machine = ordered(self.workers, *options) if self.workers else threaded.ThreadedMachine(*options)
+            self.machine = ThreadedMachine(*options)
         return self.machine
 
     @uninterrupted
