@@ -51,8 +51,8 @@ function nodeChoices(
     ready("Ask a person", "The run stops here and waits for an answer.", { name: "ask", isBreak: true }),
   ];
   if (!typed) return [...models, ...found, ...plain];
-  // A match in a docstring must not take Enter away from the name of a function that is yet to be written.
   const rest = [...found.slice(named.length), ...plain, ...models];
+  // A match in a docstring must not take Enter away from the name of a function that is yet to be written.
   return [...named, ...fresh, ...rest.toSorted((a, b) => Number(isTyped(b.title)) - Number(isTyped(a.title)))];
 }
 
