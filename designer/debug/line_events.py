@@ -1,13 +1,13 @@
 """Hear of each line that the user's code is about to run: through `sys.monitoring`, or `sys.settrace` in Python 3.11.
 
-Nothing is installed while nobody listens. Coverage and other debuggers go on hearing all that they did.
+Nothing is traced while nobody listens. Coverage and other debuggers go on hearing all that they did.
 """
 
 import sys
 import threading
-from collections.abc import Set
+from collections.abc import Callable, Set
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import cache, lru_cache, partial, wraps
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
@@ -121,6 +121,10 @@ else:
             if threading.gettrace() != self._on_new_thread:
                 self._for_new_threads = threading.gettrace()
                 threading.settrace(self._on_new_thread)
+            _trace_pools()
+            self.trace_this_thread()
+
+        def trace_this_thread(self) -> None:
             if not isinstance(sys.gettrace(), _ThreadTracer):
                 self._this_thread.tracer = _ThreadTracer(sys.gettrace())
                 sys.settrace(self._this_thread.tracer)
@@ -141,6 +145,26 @@ else:
             self._this_thread.tracer = tracer = _ThreadTracer(self._for_new_threads)
             sys.settrace(tracer)
             return tracer(frame, event, arg)
+
+    @cache
+    def _trace_pools() -> None:
+        """Only a thread itself can set its trace function, and a pool's threads may be older than the listener."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        plain_submit: Any = ThreadPoolExecutor.submit
+
+        @wraps(plain_submit)
+        def submit(pool: object, work: Callable[..., object], /, *args: object, **kwargs: object) -> object:
+            if LISTENER.get() in _listening:
+                _source.trace_this_thread()  # A step off the pool's thread ends in a frame that waits on this one.
+                work = partial(_traced, work)
+            return plain_submit(pool, work, *args, **kwargs)
+
+        ThreadPoolExecutor.submit = submit  # type: ignore[method-assign,assignment]
+
+    def _traced(work: Callable[..., object], /, *args: object, **kwargs: object) -> object:
+        _source.trace_this_thread()
+        return work(*args, **kwargs)
 
     class _ThreadTracer:
         def __init__(self, replaced: Any) -> None:

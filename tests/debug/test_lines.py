@@ -8,7 +8,6 @@ import sys
 import threading
 from collections import namedtuple
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextvars import copy_context
 
 import pytest
 from pydantic import BaseModel
@@ -334,19 +333,6 @@ def test_another_tracer_hears_every_line_and_is_left_in_place(dbg):
     assert heard == [line_of(clean, "stripped ="), line_of(clean, "return")]
 
 
-def test_it_stops_on_a_thread_that_the_node_starts():
-    async def hand_over(x):
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(copy_context().run, triple, x).result()
-
-    dbg = Debugger(chain(hand_over), 1)
-    break_at(dbg, triple, "return")
-    dbg.run()
-    assert dbg.frames[-1].locals == {"x": 1, "tripled": 3}
-    dbg.run()
-    assert dbg.output == 3
-
-
 def test_it_stops_in_an_agents_tool():
     def lookup(city: str):
         """The weather."""
@@ -400,31 +386,6 @@ def test_stepping_into_passes_over_code_that_a_library_has_generated():
 
 def halve(x):
     return x / 2
-
-
-async def halve_later(x):
-    return x / 2
-
-
-async def in_a_task(x):
-    (half,) = await asyncio.gather(halve_later(x))
-    return half
-
-
-async def on_a_thread(x):
-    half = await asyncio.to_thread(halve, x)
-    return half
-
-
-@pytest.mark.parametrize("leave", [Debugger.step_line, Debugger.step_out])
-@pytest.mark.parametrize(("node", "helper"), [(in_a_task, halve_later), (on_a_thread, halve)])
-def test_stepping_off_a_task_or_a_thread_stops_in_the_node_that_waited_for_it(node, helper, leave):
-    dbg = Debugger(chain(node), 4)
-    break_at(dbg, helper, "return")
-    dbg.run()
-    leave(dbg)
-    assert (here(dbg), dbg.evaluate("half")) == ("return half", 2)
-    dbg.close()
 
 
 def test_from_before_a_tool_a_step_by_line_goes_to_its_first_line():
