@@ -8,8 +8,8 @@ from keyword import iskeyword
 from typing import Any, get_type_hints
 
 from designer.dsl import Define, E, V
-from designer.engine import DiagramSchema
 from designer.engine.instance import Instance
+from designer.engine.schema import DiagramSchema, schema_of
 from designer.errors import UsageError
 from designer.graph import Graph
 from designer.graph.mapping import DISCARD, SPREAD, WHOLE, PathStep, Port, named_ports
@@ -57,10 +57,6 @@ class GraphFunction:
             V("run", self.given, outputs=["End"])
             E("Start->run(**)")
         return spreading
-
-
-def schema_of(given: DiagramSchema | Instance) -> DiagramSchema:
-    return given.schema if isinstance(given, Instance) else given
 
 
 def _wanted_by(graph: Graph) -> Wanted:

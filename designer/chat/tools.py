@@ -17,9 +17,9 @@ from pydantic.fields import FieldInfo
 from designer.chat import langchain_tools
 from designer.chat.exchange import ToolCall
 from designer.chat.generator_tools import run_to_end
-from designer.chat.graph_tools import GraphFunction, schema_of
-from designer.engine import DiagramSchema
+from designer.chat.graph_tools import GraphFunction
 from designer.engine.instance import Instance
+from designer.engine.schema import DiagramSchema, schema_of
 from designer.errors import UsageError, choices
 from designer.state.context import Context, context_parameter
 

@@ -263,8 +263,7 @@ class DiagramSchema(Nestable):
 
     def state_classes(self) -> list[type[BaseModel]]:
         """Its state class and those of the graphs nested in it. Stored values find their classes through these."""
-        nested = (node.func for node in self.built.nodes.values() if node.nested is not None)
-        inner = ((func.schema if isinstance(func, Instance) else func).current() for func in nested)
+        inner = (schema_of(node.func).current() for node in self.built.nodes.values() if node.nested is not None)
         return list(dict.fromkeys([self.state_class, *(cls for schema in inner for cls in schema.state_classes())]))
 
     def initial_state(self) -> BaseModel | None:
@@ -290,7 +289,10 @@ class DiagramSchema(Nestable):
         return self._callees | {name: Callee.of(func) for name, func in overrides.items()}
 
 
+def schema_of(given: DiagramSchema | Instance) -> DiagramSchema:
+    return given.schema if isinstance(given, Instance) else given
+
+
 def graph_of(func: object) -> Graph | None:
     """The graph that a node's function nests, if it is a schema or an instance."""
-    schema = func.schema if isinstance(func, Instance) else func
-    return schema.graph if isinstance(schema, DiagramSchema) else None
+    return schema_of(func).graph if isinstance(func, DiagramSchema | Instance) else None

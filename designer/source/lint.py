@@ -47,10 +47,8 @@ def replaced_prompts(reading: BlockReading) -> Iterator[Problem]:
     symbols, graph = Symbols(reading.names, reading.block, None), reading.graph
     links: list[Link] = [*graph.edges, *(each for each in graph.bindings if each.access == "read")]
     for link in links:
-        ports, node = (
-            [*named_ports(link.mapping)],
-            graph.nodes.get(link.target if isinstance(link, Edge) else link.node),
-        )
+        ports = [*named_ports(link.mapping)]
+        node = graph.nodes.get(link.target if isinstance(link, Edge) else link.node)
         if "messages" in ports and node and node.func and (prompt := symbols.describe(node.func.node).prompt):
             yield from (Problem.about(link, *fault) for fault in dropped_instructions(node.name, prompt, ports))
 

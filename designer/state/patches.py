@@ -124,8 +124,6 @@ def _json_patch(values: dict[str, Any], operations: list[Any]) -> dict[str, obje
     for number, operation in enumerate(operations):
         try:
             values = _operate(values, operation)
-        except StateError:
-            raise
         except (JsonPatchException, JsonPointerException, LookupError, TypeError, AttributeError) as error:
             named = {k: v for k, v in operation.items() if k != "value"} if isinstance(operation, dict) else operation
             reason = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]

@@ -128,14 +128,10 @@ class RedisStore(Store):
             raise self.conflict(run, number)
 
     def read(self, run: Run, start: int = 0) -> list[bytes]:
-        with self._using() as client:
-            records = client.lrange(self._key(run.token, "log"), start, -1)
-        return self._checked(run, records)
+        return self._records(run, start, -1)
 
     def read_range(self, run: Run, start: int, stop: int) -> dict[int, bytes]:
-        with self._using() as client:
-            records = client.lrange(self._key(run.token, "log"), start, stop - 1)
-        return dict(enumerate(self._checked(run, records), start))
+        return dict(enumerate(self._records(run, start, stop - 1), start))
 
     def set_format(self, run: Run, format: int) -> bool:
         field = _field(run.run_id, run.partition)
@@ -197,7 +193,9 @@ class RedisStore(Store):
                 status = status.decode() if is_whole else _DAMAGED
                 yield Run(run_id, partition, graph, token, format, *times, status, versions)
 
-    def _checked(self, run: Run, records: list[bytes]) -> list[bytes]:
+    def _records(self, run: Run, first: int, last: int) -> list[bytes]:
+        with self._using() as client:
+            records: list[bytes] = client.lrange(self._key(run.token, "log"), first, last)
         if run.status == _DAMAGED or not records:
             self._check_whole(run)
         return records

@@ -43,9 +43,8 @@ class _Places:
         wanted = set(names)
         gone = [name for name in self._shown if name not in wanted]
         new = [name for name in names if name not in self._shown and name not in self._pinned]
-        if (
-            len(gone) == len(new) == 1 and gone[0] in self._centres
-        ):  # A rename, whether made on the canvas, typed or undone.
+        # A rename, whether made on the canvas, typed or undone.
+        if len(gone) == len(new) == 1 and gone[0] in self._centres:
             self._centres[new[0]] = self._centres[gone[0]]
         staying = [box for name, box in self._shown.items() if name in wanted]
         for name in new:

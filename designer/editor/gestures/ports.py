@@ -34,9 +34,8 @@ def with_free_port(edit: Connect | UpdateEdge, source: Source, opened: OpenGraph
         if not 0 <= (edit.index or 0) < len(found):
             return edit
         moved = found[edit.index or 0]
-        sender, receiver = (
-            end_named(graph, x) for x in (edit.new_source or edit.source, edit.new_target or edit.target)
-        )
+        sender = end_named(graph, edit.new_source or edit.source)
+        receiver = end_named(graph, edit.new_target or edit.target)
     if edit.on_error or (moved and on_error_of(moved)):
         return edit  # It hands on the failed node's own ports.
     has_text = not moved and not sender.is_state and replies_in_text(sender.name, source, opened)

@@ -53,8 +53,7 @@ def assigned_again(runs: Sequence[Cell], cell: Cell) -> set[str]:
 
 @lru_cache(maxsize=1024)
 def _assigned_in(text: str) -> frozenset[str]:
-    parsed = ParsedText(text)
-    assignments = () if parsed.error else (e for e in parsed.tree.body if isinstance(e, ast.Assign | ast.AnnAssign))
+    assignments = (each for each in ParsedText(text).tree.body if isinstance(each, ast.Assign | ast.AnnAssign))
     return frozenset(name for each in assignments for name in usage_of(each).binds)
 
 

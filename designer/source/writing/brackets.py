@@ -36,15 +36,13 @@ class Brackets:
     def __init__(self, document: ParsedText, node: ast.Call | ast.List | ast.Tuple | ast.Set | ast.Dict) -> None:
         self._document, self._node = document, node
         start, end = document.span(node)
-        self._close = end - 1
+        self._open, self._close = start, end - 1
         if isinstance(node, ast.Call):
             self._open = self._marks(document.end(node.func), end, "(")[0]
             self._items = self._measure(sorted([*node.args, *node.keywords], key=document.start))
         elif isinstance(node, ast.Dict):
-            self._open = start
             self._items = self._measure(list(filter(None, node.keys)), node.values)
         else:
-            self._open = start
             self._items = self._measure(node.elts)
 
     def insert(self, text: str, after: Located | None = None) -> list[Replacement]:

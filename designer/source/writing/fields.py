@@ -1,7 +1,7 @@
 """Edits to the state's pydantic class. They need no graph in the text."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
@@ -59,18 +59,16 @@ def add_field(draft: Draft, edit: AddField) -> None:
 
 
 def update_field(draft: Draft, edit: UpdateField) -> None:
-    def change(step: Callable[[StateField], list[Replacement]]) -> None:
-        draft.write(step(_field(draft, edit.cls, edit.name)))
-
     before, old = _class(draft, edit.cls), _field(draft, edit.cls, edit.name)
     if edit.type not in (None, old.type):
         kind = _type(draft, edit.type).text
-        change(lambda field: [Replacement(*draft.document.span(annotated_parts(field.statement.annotation)[0]), kind)])
+        draft.write([Replacement(*draft.document.span(annotated_parts(old.statement.annotation)[0]), kind)])
     if edit.append not in (None, old.append):
-        change(lambda field: _append_added(draft, field) if edit.append else _append_removed(draft.document, field))
+        field = _field(draft, edit.cls, edit.name)
+        draft.write(_append_added(draft, field) if edit.append else _append_removed(draft.document, field))
     if edit.default not in (None, old.default or ""):
         default = draft.expression(edit.default, "a default")
-        change(lambda field: _default_changes(draft.document, field.statement, default))
+        draft.write(_default_changes(draft.document, _field(draft, edit.cls, edit.name).statement, default))
     new = _field(draft, edit.cls, edit.name)
     if new.append:
         _require_list(edit.name, annotated_parts(new.statement.annotation)[0])

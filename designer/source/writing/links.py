@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from designer.errors import choices
@@ -191,18 +190,16 @@ def _keeps_its_turn(graph: Graph, old: Link, new: Link) -> bool:
 
 
 def _update_in_place(draft: Draft, written: LinkSite, old: Link, new: Link, mapping: str) -> None:
-    index = draft.reading.links.index(written)
-    steps: list[Callable[[LinkSite], list[Replacement]]] = [lambda at: _string_changes(draft, at, old, new, mapping)]
+    index, style = draft.reading.links.index(written), draft.style
+    draft.write(_string_changes(draft, written, old, new, mapping))
     if meaning(new.cond) != meaning(old.cond):
-        steps.append(lambda at: _condition_changes(draft, at, new.cond))
+        draft.write(_condition_changes(draft, draft.reading.links[index], new.cond))
     if meaning(on_error := on_error_of(new)) != meaning(on_error_of(old)):
         text = on_error.text if on_error else None
-        steps.append(lambda at: set_argument(draft.document, at.site.call, "on_error", text))
+        draft.write(set_argument(draft.document, draft.reading.links[index].site.call, "on_error", text))
     if isinstance(new, Edge) and isinstance(old, Edge) and new.kind != old.kind:
-        kind = None if new.kind == written.site.suite.kind else draft.style.string(new.kind)
-        steps.append(lambda at: set_argument(draft.document, at.site.call, "type", kind))
-    for step in steps:
-        draft.write(step(draft.reading.links[index]))
+        kind = None if new.kind == written.site.suite.kind else style.string(new.kind)
+        draft.write(set_argument(draft.document, draft.reading.links[index].site.call, "type", kind))
 
 
 def _string_changes(draft: Draft, written: LinkSite, old: Link, new: Link, mapping: str) -> list[Replacement]:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection
 from dataclasses import replace
 
-from designer.graph import Binding, Edge, Kind, Node
+from designer.graph import Binding, Edge, Node
 from designer.graph.mapping import Port
 from designer.graph.model import END, START
 from designer.graph.policy import NO_POLICY, Policy
@@ -20,9 +20,6 @@ from designer.source.writing.guards import require_unused_by_code, require_writt
 from designer.source.writing.intent import meaning, own_label
 from designer.source.writing.links import rename_in_strings
 from designer.source.writing.literals import replace_string
-
-# The kind of scope that a V must be in to be given each option.
-_SCOPE_FOR: dict[str, Kind] = {"for_each": "flow"}
 
 
 def add_node(draft: Draft, edit: AddNode) -> None:
@@ -190,7 +187,7 @@ def _declare(draft: Draft, name: str, options: dict[str, str], node: Node, after
         anchor = body[0]
     if _earliest(draft, node, options) > (draft.document.end(anchor) if anchor else 0):
         suite, anchor = reading.body, body[-1]
-    kind = next((kind for option, kind in _SCOPE_FOR.items() if option in options), suite.kind)
+    kind = "flow" if "for_each" in options else suite.kind  # A V takes for_each only in a flow scope.
     draft.write([draft.insert(suite, anchor, lines if kind == suite.kind else draft.scoped(kind, lines))])
 
 
@@ -220,10 +217,8 @@ def _set(draft: Draft, name: str, parameter: str, text: str, node: Node) -> None
     first = max((at for at, site in enumerate(sites) if _gives(site, leader) or _gives(site, parameter)), default=0)
     earliest = _earliest(draft, node, [parameter])
     for site in sites[first:]:
-        if (
-            _SCOPE_FOR.get(parameter, site.suite.kind) == site.suite.kind
-            and draft.document.start(site.statement) >= earliest
-        ):
+        suits_scope = parameter != "for_each" or site.suite.kind == "flow"
+        if suits_scope and draft.document.start(site.statement) >= earliest:
             return draft.write(_argument_changes(draft, site, parameter, text))
     return _declare(draft, name, {parameter: text}, node, sites[-1] if sites else None)
 

@@ -27,12 +27,10 @@ def add_scope(draft: Draft, edit: AddScope) -> None:
     written = [each for each in draft.reading.links if any(each.link is edge for edge in edges)]
     if run := _run_of_statements(draft, written, edit.kind):
         return _wrap(draft, run, edit.kind)
-    moved = [
-        (replace(edge, kind=edit.kind), mapping_as_written(each)) for edge, each in zip(edges, written, strict=True)
-    ]
-    lines = draft.scoped(
-        edit.kind, [x for edge, text in moved for x in placing.link_lines(draft, edge, text, edit.kind)]
-    )
+    moved: list[str] = []
+    for edge, each in zip(edges, written, strict=True):
+        moved += placing.link_lines(draft, replace(edge, kind=edit.kind), mapping_as_written(each), edit.kind)
+    lines = draft.scoped(edit.kind, moved)
     placing.erase(draft, written)
     return draft.write([draft.insert(draft.reading.body, draft.block.statement.body[-1], lines)])
 

@@ -23,11 +23,9 @@ function definedIn(cell: Cell): string[] {
 /** The names that only cells below the graph's define, which Run All reaches too late. */
 export function namesFromBelow(editor: Editor): Set<string> {
   const { buffer, cells = [] } = editor.document.value ?? {};
-  const [notebook, text, all] = [
-    editor.cells.notebook,
-    cells.find((each) => each.buffer === buffer),
-    codeCells(editor),
-  ];
+  const { notebook } = editor.cells;
+  const text = cells.find((each) => each.buffer === buffer);
+  const all = codeCells(editor);
   const own = notebook && text && findCell(notebook, text);
   if (!own) return new Set();
   const end = all.indexOf(own) + 1;
@@ -39,10 +37,8 @@ export function namesFromBelow(editor: Editor): Set<string> {
 /** A warning of the cells that seem to name a state key still, or null. The kernel has seen to its own edge strings. */
 export function leftBehind(editor: Editor, key: string): string | null {
   if (!/^\p{ID_Continue}+$/u.test(key)) return null;
-  const isWritten = (cell: Cell) =>
-    editor.document.peek()?.cells.some(({ text, replaces }) => {
-      return [text, replaces].includes(cell.getSource());
-    });
+  const written = editor.document.peek()?.cells.flatMap(({ text, replaces }) => [text, replaces]) ?? [];
+  const isWritten = (cell: Cell) => written.includes(cell.getSource());
   const inCode = new RegExp(String.raw`(\.state\.|_state\(\s*["']|\bstate=\{[^}]*["'])${key}\b`);
   const inEdge = new RegExp(String.raw`[Ss]tate/${key}\b`);
   const cell = codeCells(editor).find(

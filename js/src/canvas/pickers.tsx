@@ -86,18 +86,13 @@ export function Connect({ stage, from }: { stage: Stage; from: BoxRef }) {
     return [link(spell(box), "write", from, box), link(spell(box), "read", box, from)];
   });
   const isLoop = (choice: Choice) => Number(choice.tag === "edge" && choice.title === from.name);
+  choices.sort((a, b) => isLoop(a) - isLoop(b));
   const addNew: Choice = { title: "A new node…", pick: () => stage.open({ type: "add-node", after: from }) };
   return (
     <Picker
       label="Connect to"
       placeholder={`Connect ${spell(from)} to…`}
-      choices={(query) => [
-        ...search(
-          choices.toSorted((a, b) => isLoop(a) - isLoop(b)),
-          query,
-        ),
-        addNew,
-      ]}
+      choices={(query) => [...search(choices, query), addNew]}
       onDone={() => stage.close()}
     />
   );

@@ -20,10 +20,8 @@ const marked = StateField.define({
     const spans = transaction.effects.find((each) => each.is(setMarked))?.value as [number, number][] | undefined;
     if (!spans) return marks.map(transaction.changes);
     const valid = spans.filter(([from, to]) => from < to && to <= transaction.newDoc.length);
-    return Decoration.set(
-      valid.map(([from, to]) => mark.range(from, to)),
-      true,
-    );
+    const ranges = valid.map(([from, to]) => mark.range(from, to));
+    return Decoration.set(ranges, true);
   },
   provide: (field) => EditorView.decorations.from(field),
 });

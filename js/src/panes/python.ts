@@ -20,13 +20,8 @@ function kernelNames(link: Link): CompletionSource {
     const typed = (in_string ? NODE_OR_KEY : NAME).exec(before)?.[0] ?? "";
     const owner = in_string ? "" : (DOTTED_NAME.exec(before)?.[0] ?? "").replace(NAME, "");
     const isEdgeString = /\b[VE]\(|puts\s*=/.test(before);
-    if (
-      inside === "Comment" ||
-      owner === "." ||
-      (!explicit && (in_string ? !isEdgeString || !typed : !typed && !owner))
-    ) {
-      return null;
-    }
+    const isInvited = in_string ? isEdgeString && typed : typed || owner;
+    if (inside === "Comment" || owner === "." || !(explicit || isInvited)) return null;
     const options = await link.request("Complete", { owner, in_string }).catch(() => []);
     return {
       from: pos - typed.length,

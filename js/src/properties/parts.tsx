@@ -22,6 +22,7 @@ export const KINDS: ["decision" | "flow", string][] = [
 export function Heading({ title, item, children }: { title: string; item?: Item; children?: ComponentChildren }) {
   const editor = useEditor();
   const line = item && "line" in item ? item.line : null;
+  const problems = item && "problems" in item ? item.problems : [];
   return (
     <>
       <div class="dz-line dz-properties-head">
@@ -36,13 +37,11 @@ export function Heading({ title, item, children }: { title: string; item?: Item;
       {item && "by_code" in item && item.by_code && (
         <p class="dz-hint">Made by the loop or helper at line {line}. Change it there.</p>
       )}
-      {item &&
-        "problems" in item &&
-        item.problems.map((problem) => (
-          <p key={problem} class="dz-fault">
-            {problem}
-          </p>
-        ))}
+      {problems.map((problem) => (
+        <p key={problem} class="dz-fault">
+          {problem}
+        </p>
+      ))}
     </>
   );
 }

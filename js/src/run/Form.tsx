@@ -55,14 +55,9 @@ export function Form({ label, onSubmit, onClose, children, class: extra = "" }: 
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
+    const isPlainEnter = event.key === "Enter" && !event.shiftKey && !event.isComposing;
     if (event.key === "Escape" && onClose) close();
-    else if (
-      event.key === "Enter" &&
-      event.target instanceof HTMLTextAreaElement &&
-      !event.shiftKey &&
-      !event.isComposing
-    )
-      form.current?.requestSubmit();
+    else if (isPlainEnter && event.target instanceof HTMLTextAreaElement) form.current?.requestSubmit();
     else return;
     event.preventDefault();
   };

@@ -9,10 +9,8 @@ export function EarlierRuns({ state }: { state: RunState }) {
   const editor = useEditor();
   const run = useRun();
   const isAsking = useSignal(false);
-  const thenShowSteps = async (request: Promise<unknown>) => {
-    await request;
-    run.traceView.value = "steps";
-  };
+  const thenShowSteps = (request: Promise<unknown>) =>
+    editor.attempt(request.then(() => (run.traceView.value = "steps")));
   const others = count(state.runs.length - 1, "other run");
   return (
     <>
@@ -35,10 +33,7 @@ export function EarlierRuns({ state }: { state: RunState }) {
           {isAsking.value && (
             <tr>
               <td colSpan={6}>
-                <Button
-                  kind="danger"
-                  onClick={() => editor.attempt(thenShowSteps(editor.link.request("ForgetRuns", {})))}
-                >
+                <Button kind="danger" onClick={() => thenShowSteps(editor.link.request("ForgetRuns", {}))}>
                   Keep run {state.number}, and forget {others}
                 </Button>
               </td>
@@ -54,7 +49,7 @@ export function EarlierRuns({ state }: { state: RunState }) {
               <td>
                 <Button
                   label={`Show run ${number}`}
-                  onClick={() => editor.attempt(thenShowSteps(editor.link.request("ShowRun", { number })))}
+                  onClick={() => thenShowSteps(editor.link.request("ShowRun", { number }))}
                 >
                   Show
                 </Button>
