@@ -50,6 +50,8 @@ def test_the_main_entry_points_have_examples():
 @pytest.mark.parametrize("name", sorted(WITH_EXAMPLES))
 def test_an_example_gives_what_it_shows(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # doctest leaves this behind, and IPython then stops setting `_`.
+    monkeypatch.setattr("builtins._", None, raising=False)
     example = doctest.DocTestParser().get_doctest(WITH_EXAMPLES[name].__doc__, {}, name, None, 0)
     for each in example.examples:
         if not each.want:  # As in a notebook, a statement such as V(...) does not echo its value.
