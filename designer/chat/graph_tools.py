@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from inspect import Parameter
 from keyword import iskeyword
-from typing import Any, get_type_hints
+from typing import Any
 
 from designer.dsl import Define, E, V
 from designer.engine.instance import Instance
@@ -14,6 +14,7 @@ from designer.errors import UsageError
 from designer.graph import Graph
 from designer.graph.mapping import DISCARD, SPREAD, WHOLE, PathStep, Port, named_ports
 from designer.state.context import is_context
+from designer.values.functions import annotation_of
 
 Wanted = Parameter | list[Parameter] | None
 """One value, or a dict with these fields. None if nothing says."""
@@ -107,14 +108,15 @@ def _wanted_after(graph: Graph, name: str) -> Wanted:
 
 def _parameters_of(graph: Graph, name: str) -> list[Parameter]:
     """Those that neither the state nor the engine feeds."""
-    func, hints = graph.nodes[name].func, {}
+    func = graph.nodes[name].func
     from_state = {port for read in graph.reads[name] for port in named_ports(read.mapping)}
-    with suppress(NameError, TypeError):
-        hints = get_type_hints(func, include_extras=True)
     with suppress(TypeError, ValueError):  # A passthrough has no signature, and nor have many built-ins.
         own = [each for each in inspect.signature(func).parameters.values() if not is_context(each.annotation, func)]
         own = [each for at, each in enumerate(own) if from_state.isdisjoint({at, each.name})]
-        return [each.replace(annotation=hints.get(each.name, each.annotation)) for each in own]
+        return [
+            each if each.annotation is each.empty else each.replace(annotation=annotation_of(func, each))
+            for each in own
+        ]
     return []
 
 

@@ -3,7 +3,6 @@
 import inspect
 import json
 import re
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
@@ -22,6 +21,7 @@ from designer.engine.instance import Instance
 from designer.engine.schema import DiagramSchema, schema_of
 from designer.errors import UsageError, choices
 from designer.state.context import Context, context_parameter
+from designer.values.functions import annotation_of
 
 if TYPE_CHECKING:
     from designer.chat.schema_arguments import SchemaArguments
@@ -262,14 +262,6 @@ def _name_of(func: Any) -> str:
 
 
 def _field(func: Any, parameter: inspect.Parameter) -> tuple[Any, Any]:
-    annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
-    if isinstance(annotation, str):
-        target = inspect.unwrap(func.func if isinstance(func, partial) else func)
-        names = getattr(target, "__globals__", None) or vars(sys.modules[type(target).__module__])
-        try:
-            annotation = eval(annotation, names)
-        except NameError:
-            annotation = Any
     title = parameter.name.replace("_", " ").strip().title()
     default = ... if parameter.default is parameter.empty else parameter.default
-    return Annotated[annotation, Field(alias=parameter.name, title=title)], default
+    return Annotated[annotation_of(func, parameter), Field(alias=parameter.name, title=title)], default

@@ -1,9 +1,8 @@
 """Check and store a value that the user gives for a key or a port while debugging."""
 
 import inspect
-from typing import Any, get_type_hints
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from designer.engine.diagram import Diagram
 from designer.engine.instance import Callee
@@ -18,6 +17,7 @@ from designer.state.access import check_state_key
 from designer.state.model import assign, copy_containers, stored_values
 from designer.state.parts import adapter_for, validated
 from designer.targets.engine.position import DiagramPosition
+from designer.values.functions import annotation_of
 
 
 def replace_state(diagram: Diagram, scope: Address, key: str, value: object) -> None:
@@ -72,16 +72,6 @@ def _checked(task: Task, ports: Ports, port: Port, value: object) -> object:
     if twins:
         raise UsageError(f"{task.name!r} gets {parameter.name!r} on port {twins[0]!r}. Edit that port.")
     try:
-        return _adapter(callee.func, parameter).validate_python(value)
+        return adapter_for(annotation_of(callee.func, parameter)).validate_python(value)
     except ValidationError as error:
         raise UsageError(f"Port {port!r} of {task.name!r} refused the value: {error.errors()[0]['msg']}.") from None
-
-
-def _adapter(func: Any, parameter: inspect.Parameter) -> TypeAdapter[Any]:
-    annotation = parameter.annotation
-    if isinstance(annotation, str):
-        try:
-            annotation = get_type_hints(func if inspect.isroutine(func) else func.__call__)[parameter.name]
-        except (NameError, KeyError, TypeError):
-            annotation = Any
-    return adapter_for(Any if annotation is parameter.empty else annotation)
