@@ -16,6 +16,7 @@ from designer.debug.breakpoints import Breakpoints, Stop
 from designer.debug.frames import Frame, frames_at, frames_of, own_stack
 from designer.runs.address import Address
 from designer.runs.errors import Dropped
+from designer.runs.handed_on import HANDED_ON
 from designer.runs.pauses import Pauses
 
 _PATIENCE_SECONDS = 0.5
@@ -183,6 +184,7 @@ class DebuggedCall:
 
 
 CALL: ContextVar[DebuggedCall | None] = ContextVar("designer_debugged_call", default=None)
+HANDED_ON.append(CALL)
 if hasattr(os, "register_at_fork"):  # Nobody could let a call in the child go on.
     os.register_at_fork(after_in_child=lambda: CALL.set(None))
 

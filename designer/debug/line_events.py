@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from designer.debug.frames import is_own, own_stack, real_path
 from designer.errors import UsageError
+from designer.runs.handed_on import HANDED_ON
 
 Line = tuple[str, int]
 """A file's real path, and a line in it."""
@@ -29,6 +30,7 @@ class Listener(Protocol):
 
 LISTENER: ContextVar[Listener | None] = ContextVar("designer_line_listener", default=None)
 """Who hears of the lines that run in this context."""
+HANDED_ON.append(LISTENER)
 
 _listening: set[Listener] = set()
 _lock = threading.Lock()

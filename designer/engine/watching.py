@@ -14,8 +14,7 @@ from threading import current_thread, main_thread
 from types import ModuleType
 from typing import Any, Protocol
 
-from designer.runs.observing import OBSERVER
-from designer.runs.requests import LIMITS, REUSING, ROW
+from designer.runs.handed_on import HANDED_ON
 
 SWITCH = "DESIGNER_WATCH_MODELS"
 
@@ -43,7 +42,7 @@ EVERYWHERE: list[ProcessWatcher] = []
 """While this holds anything, such as a recording, every request in the process is seen."""
 _LISTENERS: list[Callable[[str], None]] = []
 _OPEN: set["Watch"] = set()
-_HANDED_ON: tuple[ContextVar[Any], ...] = (WATCHES, REUSING, LIMITS, ROW, OBSERVER)
+HANDED_ON.append(WATCHES)
 
 
 class Watch:
@@ -183,7 +182,7 @@ def _patch_thread_pools(module: Any) -> None:
     @wraps(plain_submit)
     def submit(pool: object, work: Callable[..., object], /, *args: object, **kwargs: object) -> object:
         if WATCHES.get():
-            work = partial(_with_values, {each: each.get() for each in _HANDED_ON}, work)
+            work = partial(_with_values, {each: each.get() for each in HANDED_ON}, work)
         return plain_submit(pool, work, *args, **kwargs)
 
     module.ThreadPoolExecutor.submit = submit

@@ -42,16 +42,16 @@ def node_and_helper(request, used_pool):
 
     def on_a_new_thread(x):
         with ThreadPoolExecutor(1) as pool:
-            future = pool.submit(copy_context().run, halve, x)
+            future = pool.submit(halve, x)
         half = future.result()
         return half
 
     def on_the_pool(x):
-        half = used_pool.submit(copy_context().run, halve, x).result()
+        half = used_pool.submit(halve, x).result()
         return half
 
     async def awaiting_the_pool(x):
-        half = await asyncio.get_running_loop().run_in_executor(used_pool, copy_context().run, halve, x)
+        half = await asyncio.get_running_loop().run_in_executor(used_pool, halve, x)
         return half
 
     return {
@@ -90,7 +90,7 @@ def test_stepping_off_the_helper_stops_in_the_node_that_waited_for_it(node_and_h
 
 def test_a_step_goes_into_the_helper_on_a_used_pool(used_pool):
     def hand_over(x):
-        return used_pool.submit(copy_context().run, halve, x).result()
+        return used_pool.submit(halve, x).result()
 
     dbg = Debugger(chain(hand_over), 4)
     dbg.step()
@@ -116,7 +116,7 @@ def test_it_stops_on_a_plain_thread_that_the_node_starts():
 
 def test_a_pool_is_untraced_again_after_the_run(used_pool):
     def hand_over(x):
-        return used_pool.submit(copy_context().run, halve, x).result()
+        return used_pool.submit(halve, x).result()
 
     before = used_pool.submit(sys.gettrace).result()
     dbg = Debugger(chain(hand_over), 4)
