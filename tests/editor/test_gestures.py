@@ -167,6 +167,9 @@ def memory(kernel):
         ("str", "notes.txt", "notes.txt"),
         ("str", "str.txt", "str.txt"),
         ("Optional[str]", "warm", "warm"),
+        ("'str'", "open", "open"),
+        ("Optional['str']", "warm", "warm"),
+        ("\"Annotated[str, 'a note']\"", "warm", "warm"),
         ("str | None", "None", None),
         ("str | int", "42", 42),
         ("Literal['a', 'b']", "b", "b"),
@@ -191,6 +194,25 @@ def test_plain_words_are_the_default_of_a_field_that_takes_text(kernel, memory, 
 )
 def test_a_field_that_would_stop_its_class_is_refused(kernel, memory, kind, typed, reason):
     assert reason in refusal(kernel, memory, AddField(cls="Memory", name="x", type=kind, default=typed))
+
+
+@pytest.mark.parametrize("kind", ["list[str]", "'list[str]'"])
+def test_a_field_cannot_take_the_name_of_a_type_that_its_class_uses(kernel, memory, kind):
+    assert "hide the type list" in refusal(kernel, memory, AddField(cls="Memory", name="list", type=kind))
+    memory.edit(AddField(cls="Memory", name="notes", type=kind, default="[]"))
+    assert "hide the type list" in refusal(kernel, memory, UpdateField(cls="Memory", name="total", to="list"))
+
+
+def test_a_field_may_take_the_name_of_another_fields_choice(kernel, memory):
+    memory.edit(AddField(cls="Memory", name="stage", type="Literal['draft', 'final']", default="draft"))
+    memory.edit(AddField(cls="Memory", name="draft", type="str", default="empty"))
+    assert kernel.run("use", "G().state.stage, G().state.draft") == ("draft", "empty")
+
+
+@pytest.mark.parametrize("cond", ["total > 5", "ctx.state.total > 5", "not helper", "helper and len('a') > 5", "True"])
+def test_a_condition_that_is_a_test_and_no_function_is_refused(kernel, memory, cond):
+    for edit in UpdateEdge(source="keep", target="End", cond=cond), Connect(source="keep", target="keep", cond=cond):
+        assert "does not test the node's output" in refusal(kernel, memory, edit)
 
 
 def test_a_field_is_judged_after_the_edits_before_it_in_its_step(kernel):

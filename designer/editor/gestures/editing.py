@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from designer.editor.gestures.conditions import require_function
 from designer.editor.gestures.field_values import as_meant
 from designer.editor.gestures.first_state_class import with_keys_in_use
 from designer.editor.gestures.model_nodes import (
@@ -57,6 +58,8 @@ def edited_texts(graphs: OpenGraphs, graph: OpenGraph, edits: Sequence[Edit]) ->
         raise EditError(f"The canvas cannot edit until the code is mended. {graph.why_unreadable[0]}")
     batches: dict[Buffer, list[Edit]] = {graph.buffer: []}
     for edit in with_keys_in_use(edits, graphs, graph):
+        if isinstance(edit, Connect | UpdateEdge) and edit.cond:
+            require_function(edit.cond)
         if isinstance(edit, AddHandoff):
             require_other_agent(edit, graph)
         if isinstance(edit, AddTool | UpdateTool | AddHandoff) and edit.variable:

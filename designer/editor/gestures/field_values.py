@@ -14,6 +14,7 @@ from designer.source.module import Module
 from designer.source.names import dotted, free_names
 from designer.source.namespace import MISSING, attribute, is_a, look_up
 from designer.source.state_class import annotated_parts, last_name, read_class
+from designer.source.usage import names_in
 from designer.source.writing.imports import HOMES
 from designer.source.writing.style import Style
 
@@ -26,10 +27,12 @@ def as_meant(edit: AddField | UpdateField, text: str, home: Buffer) -> AddField 
     kind = _parsed(edit.type or (old.type if old else "list" if edit.append else "str"))
     if edit.type:
         _require_defined(kind, f"the type of {edit.name!r}", module, home)
+    if cls and (name := edit.name if isinstance(edit, AddField) else edit.to):
+        _require_no_type_named(name, [kind, *(field.statement.annotation for field in cls.fields)])
     typed = (edit.default or "").strip()
     if not typed or kind is None:
         return edit
-    options = list(_options(annotated_parts(kind)[0]))
+    options = list(_options(annotated_parts(_unquoted(kind))[0]))
     default = _parsed(typed)
     takes_text = any(each is str or isinstance(each, str) for each in options)
     if takes_text and not _is_code(default, options, module, home):
@@ -49,14 +52,19 @@ def _parsed(text: str) -> ast.expr | None:
     return None
 
 
+def _unquoted(kind: ast.expr) -> ast.expr:
+    return (isinstance(text := literal(kind), str) and _parsed(text)) or kind
+
+
 def _options(kind: ast.expr) -> Iterator[object]:
     """What a type allows: each value of a Literal, None, `str`, and `object` for any other type."""
-    match kind:
+    match kind := _unquoted(kind):
         case ast.BinOp(left, ast.BitOr(), right):
             yield from (*_options(left), *_options(right))
         case ast.Subscript(base, inner) if last_name(base) in ("Optional", "Union", "Literal"):
             for part in inner.elts if isinstance(inner, ast.Tuple) else [inner]:
-                yield from [part.value] if isinstance(part, ast.Constant) else _options(part)
+                is_value = last_name(base) == "Literal"
+                yield from [part.value] if is_value and isinstance(part, ast.Constant) else _options(part)
         case ast.Constant(None):
             yield None
         case _:
@@ -91,6 +99,14 @@ def _undefined(code: ast.expr, module: Module, home: Buffer) -> Iterator[str]:
         is_known = name in HOMES or module.names.definitions(name) or look_up(name, home.namespace) is not MISSING
         if not is_known and not (home.is_standalone and module.names.star_imports()):
             yield name
+
+
+def _require_no_type_named(name: str, kinds: list[ast.expr | None]) -> None:
+    """Inside the class, a field's default takes the place of a type of the same name."""
+    if any(name in names_in(_unquoted(kind)) for kind in kinds if kind):
+        raise EditError(
+            f"A field named {name!r} would hide the type {name}, which its class uses. Choose another name."
+        )
 
 
 def _require_defined(code: ast.expr | None, role: str, module: Module, home: Buffer) -> None:
