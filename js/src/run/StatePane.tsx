@@ -95,9 +95,7 @@ function StateOfGraph({ state, step, editable }: { state: GraphState; step: numb
                   <RowAction
                     title={`#${stepNumber(writer.step)}`}
                     label={`Last written by ${writer.name}, step ${stepNumber(writer.step)}`}
-                    onClick={() => {
-                      run.picked.value = writer.step;
-                    }}
+                    onClick={() => run.pick(writer.step)}
                   />
                 )}
               </>

@@ -172,9 +172,14 @@ export class Run {
     return this.breakpointsLike({ kind: "change", target: [...graph, key] }).some((row) => row.enabled);
   }
 
-  returnToPresent(): void {
-    this.picked.value = null;
+  /** An open question about a rewind was about the step that was on show before. */
+  pick(step: number | null): void {
+    this.picked.value = step;
     this.rewinding.value = null;
+  }
+
+  returnToPresent(): void {
+    this.pick(null);
   }
 
   /** Opens the question that comes before a rewind. */

@@ -106,9 +106,7 @@ function Line({ number, line, isShown }: { number: number; line: ConversationLin
   const isOpen = useSignal(false);
   const start = line.text.slice(0, FOLDED_CHARACTERS).split("\n", FOLDED_ROWS).join("\n");
   const isLong = start.length < line.text.trimEnd().length;
-  const pick = () => {
-    run.picked.value = line.step;
-  };
+  const pick = () => run.pick(line.step);
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: the step's button takes the keys
     <li

@@ -88,7 +88,7 @@ export function TraceList({ state }: { state: RunState }) {
       Home: 0,
       End: state.steps - 1,
     };
-    if (event.key in targets) run.picked.value = targets[event.key] ?? shown;
+    if (event.key in targets) run.pick(targets[event.key] ?? shown);
     else if (group !== null && (event.key === "ArrowLeft" || event.key === "ArrowRight"))
       fold(group, event.key === "ArrowLeft");
     else return;
@@ -163,7 +163,7 @@ function Row({ row, totals, selected, closed, onFold }: RowProps) {
       data-failed={row.failed || undefined}
       onClick={(event) => {
         event.currentTarget.closest<HTMLElement>("[role=tree]")?.focus({ preventScroll: true });
-        if (step !== null) run.picked.value = step;
+        if (step !== null) run.pick(step);
       }}
     >
       <span class="dz-step-number">{step !== null && stepNumber(step)}</span>

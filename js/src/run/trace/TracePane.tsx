@@ -112,7 +112,7 @@ export function TraceBar() {
             disabled={state.steps < 2}
             onInput={(event) => {
               const to = event.currentTarget.valueAsNumber;
-              run.picked.value = to < state.steps ? to - 1 : null;
+              run.pick(to < state.steps ? to - 1 : null);
             }}
           />
           <span class="dz-totals" title={run.totals.value?.bill.gaps.join("\n")}>
